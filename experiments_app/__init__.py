@@ -1,0 +1,1 @@
+"""BLiN Field: adaptive field experiments."""
