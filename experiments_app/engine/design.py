@@ -1,0 +1,188 @@
+"""The design document: the one place where a study's settings are validated."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
+
+from .formula import MAX_LENGTH, FormulaError, parse
+from .probing import check_objective
+from .validation import DesignError, Number, Part, Positive, Text, text, whole_number
+from .variables import Factor, Outcome
+
+__all__ = ["Control", "Design", "DesignError", "Factor", "Objective", "Outcome", "Rule"]
+
+MAX_FACTORS = 6
+MAX_OUTCOMES = 20
+MAX_BATCHES = 50
+MAX_PARTICIPANTS = 2_000_000
+MAX_SEED = 2**63 - 1  # fits a database's big integer
+
+Size = Annotated[int, whole_number(1, MAX_PARTICIPANTS)]
+
+
+class Objective(Part):
+    goal: Literal["maximise", "minimise"] = "maximise"
+    formula: Annotated[str, text(MAX_LENGTH)] | None = None
+
+    @field_validator("formula")
+    @classmethod
+    def _readable(cls, formula: str | None) -> str | None:
+        if formula is not None:
+            parse(formula)
+        return formula
+
+
+class Rule(Part):
+    name: Literal["pooled", "classic"] = "pooled"
+    preset: Literal["authors"] | None = None
+    noise: Positive | None = None
+    lipschitz: Positive | None = None
+    max_batches: Annotated[int, whole_number(1, MAX_BATCHES - 1)] | None = None
+
+    @field_validator("preset", "noise", "lipschitz", "max_batches")
+    @classmethod
+    def _classic_only(cls, value: Any, info: ValidationInfo) -> Any:
+        if value is not None and info.data.get("name") == "pooled":
+            raise ValueError("Only the classic rule takes this setting.")
+        if value is not None and info.data.get("preset") and info.field_name != "max_batches":
+            raise ValueError("The preset fixes this. Give one or the other.")
+        return value
+
+
+class Control(Part):
+    treatment: Annotated[dict[str, Number], Field(max_length=MAX_FACTORS)]
+    share: Number = 0.15
+
+    @field_validator("treatment")
+    @classmethod
+    def _spelt_as_names_are(cls, treatment: dict[str, float]) -> dict[str, float]:
+        return {unicodedata.normalize("NFC", name): value for name, value in treatment.items()}
+
+    @field_validator("share")
+    @classmethod
+    def _a_share(cls, share: float) -> float:
+        if not 0 < share < 1:
+            raise ValueError("Give a share between 0 and 1, such as 0.15.")
+        return share
+
+
+class Design(Part):
+    # A field's validator sees the valid fields above it, so that one fault does not hide the others.
+    name: Text = ""
+    factors: Annotated[tuple[Factor, ...], Field(min_length=1, max_length=MAX_FACTORS)]
+    outcomes: Annotated[tuple[Outcome, ...], Field(min_length=1, max_length=MAX_OUTCOMES)]
+    control: Control | None = None
+    objective: Objective = Objective()
+    rule: Rule = Rule()
+    batches: Annotated[tuple[Size, ...], Field(min_length=1, max_length=MAX_BATCHES)] | None = None
+    participants: Size | None = None
+    seed: Annotated[int, whole_number(0, MAX_SEED)] | None = None
+
+    @classmethod
+    def from_dict(cls, document: Any) -> "Design":
+        try:
+            return cls.model_validate(document)
+        except ValidationError as error:
+            raise DesignError.explaining(error) from None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    def with_seed(self, seed: int) -> "Design":
+        return self.from_dict(self.to_dict() | {"seed": seed})
+
+    @property
+    def total(self) -> int:
+        return self.participants or sum(self.batches or ())
+
+    @property
+    def goal(self) -> str:
+        return self.objective.goal
+
+    @property
+    def sign(self) -> int:
+        """What to multiply the objective by so that more is better."""
+        return 1 if self.goal == "maximise" else -1
+
+    @property
+    def formula(self) -> str:
+        return self.objective.formula or self.outcomes[0].name
+
+    @property
+    def needed_outcomes(self) -> tuple[str, ...]:
+        used = parse(self.formula).names
+        return tuple(outcome.name for outcome in self.outcomes if outcome.name in used)
+
+    @property
+    def control_treatment(self) -> np.ndarray | None:
+        if self.control is None:
+            return None
+        return np.array([self.control.treatment[factor.name] for factor in self.factors], dtype=float)
+
+    def objective_values(self, treatments: np.ndarray, outcomes: Mapping[str, np.ndarray]) -> np.ndarray:
+        """(n,) values for (n, d) treatments: NaN where a needed outcome is missing or the result is not finite."""
+        columns = {factor.name: treatments[:, k] for k, factor in enumerate(self.factors)}
+        blank = np.broadcast_to(np.nan, len(treatments))
+        return parse(self.formula)(columns | {name: outcomes.get(name, blank) for name in self.needed_outcomes})
+
+    @field_validator("factors", "outcomes")
+    @classmethod
+    def _distinct_names(cls, parts: Sequence[Factor | Outcome], info: ValidationInfo) -> Sequence[Factor | Outcome]:
+        taken = {factor.name.casefold() for factor in info.data.get("factors", ())}
+        errors = {}
+        for index, part in enumerate(parts):
+            if part.name.casefold() in taken:
+                errors[f"{index}.name"] = f"Another factor or outcome is called '{part.name}'. Choose another name."
+            taken.add(part.name.casefold())
+        if errors:
+            raise DesignError(errors)
+        return parts
+
+    @field_validator("control")
+    @classmethod
+    def _names_every_factor(cls, control: Control | None, info: ValidationInfo) -> Control | None:
+        if control is None or "factors" not in info.data:
+            return control
+        names, given = [factor.name for factor in info.data["factors"]], control.treatment
+        errors = {f"treatment.{name}": f"Give the control's {name}." for name in names if name not in given}
+        errors |= {f"treatment.{name}": f"'{name}' is not a factor." for name in given if name not in names}
+        if errors:
+            raise DesignError(errors)
+        return control
+
+    @field_validator("objective")
+    @classmethod
+    def _has_values(cls, objective: Objective, info: ValidationInfo) -> Objective:
+        if objective.formula and {"factors", "outcomes"} <= info.data.keys():
+            control = info.data.get("control")
+            treatment = control.treatment if control else None
+            try:
+                check_objective(parse(objective.formula), info.data["factors"], info.data["outcomes"], treatment)
+            except FormulaError as error:
+                raise DesignError({"formula": str(error)}) from None
+        return objective
+
+    @field_validator("batches")
+    @classmethod
+    def _sized_for_pooled(cls, batches: tuple[int, ...] | None, info: ValidationInfo) -> tuple[int, ...] | None:
+        rule = info.data.get("rule")
+        if rule and rule.name == "pooled" and batches is None:
+            raise ValueError("Give the size of each batch.")
+        if rule and rule.name == "classic" and batches is not None:
+            raise ValueError("The classic rule sizes its own batches. Give the number of participants instead.")
+        if batches and sum(batches) > MAX_PARTICIPANTS:
+            raise ValueError(f"A study can have at most {MAX_PARTICIPANTS:,} participants.")
+        return batches
+
+    @field_validator("participants")
+    @classmethod
+    def _sized_for_classic(cls, participants: int | None, info: ValidationInfo) -> int | None:
+        rule = info.data.get("rule")
+        if rule and rule.name == "classic" and participants is None:
+            raise ValueError("Give the number of participants. The classic rule divides them into batches.")
+        if rule and rule.name == "pooled" and participants is not None:
+            raise ValueError("Only the classic rule takes a number of participants. Give the batches' sizes instead.")
+        return participants
