@@ -1,0 +1,80 @@
+"""`blin check-upload`: show how a results file would be read, without a study."""
+
+import math
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from experiments_app import tabular
+
+SHOWN_COLUMNS = 30  # a survey can have thousands
+
+
+class Command(BaseCommand):
+    help = "Print the usable rows of a results file as id,outcome CSV, and on standard error what was set aside."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--id", default="assignment_id", metavar="COLUMN", help="the column of ids")
+        parser.add_argument("--outcome", required=True, metavar="COLUMN", help="the column of results")
+        parser.add_argument("--binary", action="store_true", help="allow only 0 and 1, or yes and no")
+        parser.add_argument("--low", type=float, help="the least value allowed")
+        parser.add_argument("--high", type=float, help="the greatest value allowed")
+        parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark in 1,234 or 1.234")
+        parser.add_argument("--percent", choices=["points", "fraction"], help="whether 45%% is 45 or 0.45")
+        parser.add_argument("--repeats", choices=["first", "last", "mean"], help="which of an id's answers counts")
+        repeatable: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument("--missing", metavar="CODE", help="a code for no answer, such as -99", **repeatable)
+        parser.add_argument("--real", metavar="CODE", help="a value that only looks like such a code", **repeatable)
+        parser.add_argument("--label", metavar="TEXT=NUMBER", help="the number for a text answer", **repeatable)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        answers = _read(options)
+        for problem in answers.problems:
+            self.stderr.write(problem.message)
+        if answers.questions:
+            raise CommandError("\n".join(_with_remedy(question, options["outcome"]) for question in answers.questions))
+        results = zip(answers.ids, answers.values[options["outcome"]].tolist(), strict=True)
+        rows = [(tabular.text_cell(key), tabular.number_text(value)) for key, value in results if not math.isnan(value)]
+        for chunk in tabular.csv_lines(["id", "outcome"], rows):
+            self.stdout.write(chunk.replace("\r\n", "\n"), ending="")
+        for reason, count in (answers.set_aside | {"ids with no usable result": len(answers.ids) - len(rows)}).items():
+            if count:
+                self.stderr.write(f"Set aside, {reason}: {count:,}", style_func=str)
+        if answers.problems:
+            raise CommandError(f"An upload of this file would be refused. Problems: {len(answers.problems):,}.")
+
+
+def _read(options: dict[str, Any]) -> tabular.Answers:
+    outcome = tabular.Field(options["outcome"], options["binary"], options["low"], options["high"])
+    try:
+        choices = tabular.Choices.from_dict(
+            {key: options[key] for key in ("decimal", "percent", "repeats", "missing")}
+            | {f"codes.{outcome.name}.{code}": "real" for code in options["real"]}
+            | {f"labels.{outcome.name}": dict(label.rpartition("=")[::2] for label in options["label"])}
+        )
+        with options["file"].open("rb") as file:
+            data = file.read(tabular.MAX_BYTES + 1)
+        answers = tabular.read_answers(data, id_name=options["id"], fields=[outcome], choices=choices)
+    except OSError as error:
+        raise CommandError(f"Cannot open {options['file']}: {error.strerror}.") from None
+    except (tabular.UnreadableFile, tabular.BadChoice) as error:
+        raise CommandError(str(error)) from None
+    seen: dict[str, int] = {}
+    keys = [seen.setdefault(key.casefold(), len(seen)) for key in answers.ids]
+    return tabular.merge_repeats(answers, keys, choices.repeats)[0]
+
+
+def _with_remedy(question: tabular.Question, outcome: str) -> str:
+    """The question, and how to answer it on the command line."""
+    name = question.key.partition(".")[0]
+    if name == "codes":
+        code = question.key.removeprefix(f"codes.{outcome}.")
+        return f"{question.message} Give --missing={code} or --real={code}."
+    values = [repr(value) for value, _ in question.options]
+    listed = ", ".join(values[:SHOWN_COLUMNS]) + " and so on" * (len(values) > SHOWN_COLUMNS)
+    option = {"id_column": "id", "columns": "outcome"}.get(name, name)
+    return f"{question.message} Give --{option} as one of {listed}."

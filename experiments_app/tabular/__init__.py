@@ -1,0 +1,31 @@
+"""Reading survey files as people save them, and writing sheets.
+
+A file passes through four steps: `source` turns bytes into records, `header` finds the column names, `table` keeps the
+text of the columns in use, and `answers` turns that text into numbers through `values`.
+"""
+
+from .answers import Answers, read_answers
+from .choices import BadChoice, Choices
+from .findings import Problem, Question, UnreadableFile
+from .repeats import merge_repeats
+from .source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from .values import Field
+from .writing import csv_lines, number_text, text_cell
+
+__all__ = [
+    "MAX_BYTES",
+    "MAX_COLUMNS",
+    "MAX_ROWS",
+    "Answers",
+    "BadChoice",
+    "Choices",
+    "Field",
+    "Problem",
+    "Question",
+    "UnreadableFile",
+    "csv_lines",
+    "merge_repeats",
+    "number_text",
+    "read_answers",
+    "text_cell",
+]

@@ -1,0 +1,93 @@
+"""What the user has settled about how to read a file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+OPTIONS = {
+    "decimal": (".", ","),
+    "percent": ("points", "fraction"),
+    "repeats": ("first", "last", "mean"),
+    "codes": ("missing", "real"),
+}
+
+
+class BadChoice(ValueError):
+    """A choice that cannot be used; `key` says which."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+@dataclass(frozen=True)
+class Choices:
+    id_column: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # field -> header text, or "" for "not in this file"
+    decimal: str | None = None  # only for numbers such as 1,234 that their column does not settle
+    percent: str | None = None  # whether 45% is 45 ("points") or 0.45 ("fraction")
+    repeats: str | None = None
+    missing: tuple[str, ...] = ()  # codes that mean no answer in every column
+    codes: Mapping[str, str] = field(default_factory=dict)  # "field.code" -> "missing" or "real"
+    labels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # field -> text -> number
+
+    def to_dict(self) -> dict[str, Any]:
+        """The choices made, as JSON."""
+        return {key: value for key, value in (asdict(self) | {"missing": list(self.missing)}).items() if value}
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Choices":
+        """The reverse of `to_dict`. The keys of questions, such as "columns.bought", are taken too."""
+        choices = cls()
+        for key, value in document.items():
+            choices = choices.settle(key, value)
+        return choices
+
+    def settle(self, key: str, value: Any) -> "Choices":
+        """These choices and one more: the answer to the question with this key."""
+        name, _, entry = key.partition(".")
+        change: Any
+        if name in ("columns", "codes", "labels"):
+            entries = _mapping(key, {entry: value} if entry else value or {})
+            change = {**getattr(self, name), **{item: _entry(name, item, given) for item, given in entries.items()}}
+        elif key == "missing":
+            codes = value if isinstance(value, list | tuple) else [value]
+            given = [str(code).strip() for code in codes if code is not None]
+            change = tuple(dict.fromkeys([*self.missing, *filter(None, given)]))
+        elif key in ("id_column", "decimal", "percent", "repeats"):
+            change = None if value in (None, "") else _text(key, value, OPTIONS.get(key))
+        else:
+            raise BadChoice(key, f"There is no choice called '{key}'.")
+        return replace(self, **{name: change})
+
+
+def _entry(name: str, item: str, value: Any) -> Any:
+    key = f"{name}.{item}"
+    if name != "labels":
+        return _text(key, value, OPTIONS.get(name))
+    return {text: _number(key, text, number) for text, number in _mapping(key, value).items()}
+
+
+def _mapping(key: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise BadChoice(key, f"Give {key} as names with their values.")
+    return value
+
+
+def _text(key: str, value: Any, options: tuple[str, ...] | None) -> str:
+    if options and value not in options:
+        raise BadChoice(key, f"Give {key} as {' or '.join(map(repr, options))}.")
+    if not isinstance(value, str):
+        raise BadChoice(key, f"Give {key} as the name of a column.")
+    return value
+
+
+def _number(key: str, text: str, value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise BadChoice(key, f"Give a number for '{text}'.")
+    return number

@@ -1,0 +1,46 @@
+"""Spotting numbers such as -99 that a survey uses for "no answer"."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+# 77, 88, 97, 98, 99, 666, 777, 888, 996 to 999 and so on up to nine digits, of either sign; and the small negatives.
+_POSITIVE = [
+    *(77, 88, 97, 98, 99),
+    *(int(digit * length) for digit in "678" for length in range(3, 10)),
+    *(10**length - less for length in range(3, 10) for less in (1, 2, 3, 4)),
+    *(99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99),
+]
+CODES = np.array([*_POSITIVE, *(-code for code in _POSITIVE), -96, -66, -55, -9, -8, -7, -1], float)
+
+# The gap to the other values, as a share of their range, beyond which a code stands apart. Short codes are often real.
+SHORT_GAP, LONG_GAP = 1.0, 0.1
+HEAP = 3  # a long code among the other values stands out if it is this many times as common as any of them
+
+
+def suspected_codes(values: NDArray[np.float64], allowed: NDArray[np.bool_]) -> list[float]:
+    """The codes among these values that are not allowed, or that stand apart from the rest."""
+    coded = np.isin(values, CODES)
+    if not coded.any():
+        return []
+    others = values[~coded & allowed]
+    commonest = int(np.unique(others[others != 0], return_counts=True)[1].max(initial=1))
+    suspected = []
+    # From the smallest up, so that a real 97 vouches for a real 99.
+    for code in sorted(np.unique(values[coded]).tolist(), key=abs):
+        here = values == code
+        if not allowed[here].all() or _stands_apart(code, int(here.sum()), others, commonest):
+            suspected.append(code)
+        else:
+            others = np.append(others, code)
+    return suspected
+
+
+def _stands_apart(code: float, count: int, others: NDArray[np.float64], commonest: int) -> bool:
+    long = abs(code) > 100
+    if not others.size:
+        return long or code < -1
+    low, high = others.min(), others.max()
+    if code < 0 <= low and (code < -1 or count > 1):
+        return True
+    gap = max(low - code, code - high)
+    return bool(gap > (LONG_GAP if long else SHORT_GAP) * (high - low) or (long and count >= HEAP * commonest))

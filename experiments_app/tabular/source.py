@@ -1,0 +1,100 @@
+"""From a file's bytes to its records."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import charset_normalizer
+
+from .findings import UnreadableFile
+
+MAX_BYTES = 200 * 1024 * 1024
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 5_000
+MAX_LINE = 5_000_000  # characters: a thousand for each of the most columns allowed
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+DELIMITERS = ",;\t"
+SAVE_AS_CSV = "Save it as CSV and try again."
+SIGNATURES = {
+    b"PK\x03\x04": "a workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\x1f\x8b": "a compressed archive",
+    b"%PDF": "a PDF document",
+    b"<stata_dta>": "a Stata file",
+    b"$FL2": "an SPSS file",
+    b"$FL3": "an SPSS file",
+}
+
+# A GPS trace in one cell can pass the module's default, and the limit cannot be set for one reader.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+
+
+class Source(Protocol):
+    """One way to read a file as rows of text, such as with one delimiter."""
+
+    @property
+    def point_is_decimal(self) -> bool:
+        """Whether whatever wrote this format would mean 1.234 as a little more than one."""
+
+    def records(self) -> Iterator[list[str]]:
+        """Every row from the first, empty ones included. Can be called again."""
+
+
+@dataclass(frozen=True)
+class DelimitedText:
+    data: bytes
+    encoding: str
+    delimiter: str
+    declared: bool  # the first line is Excel's `sep=;`, which Excel does not show as a row
+
+    @property
+    def point_is_decimal(self) -> bool:
+        return self.delimiter == ","
+
+    def records(self) -> Iterator[list[str]]:
+        # Strict, because otherwise one stray quotation mark silently swallows the rows after it.
+        reader = csv.reader(self._lines(), delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        row = 0
+        try:
+            for row, record in enumerate(reader, 1):  # noqa: B007
+                yield record
+        except csv.Error:
+            raise UnreadableFile(
+                f'Row {row + 1} has a quotation mark (") that is not closed at the end of its cell. '
+                "Remove it, or save the file again as CSV."
+            ) from None
+        except UnicodeError:
+            raise UnreadableFile(f"The file mixes text encodings. {SAVE_AS_CSV}") from None
+
+    def _lines(self) -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(self.data), self.encoding, newline="")
+        if self.declared:
+            text.readline()
+        while line := text.readline(MAX_LINE):
+            if len(line) == MAX_LINE:
+                raise UnreadableFile(f"The file has a line of {MAX_LINE:,} characters or more, which is the limit.")
+            if "\0" in line:
+                raise UnreadableFile(f"The file is not a table of text. {SAVE_AS_CSV}")
+            # A byte-order mark starts the file, and also each file that was joined on to it.
+            yield line.removeprefix("\ufeff")
+
+
+def open_sources(data: bytes) -> list[Source]:
+    """The ways in which this file might be read. The header decides between them."""
+    if len(data) > MAX_BYTES:
+        raise UnreadableFile(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns.")
+    for signature, kind in SIGNATURES.items():
+        if data.startswith(signature):
+            raise UnreadableFile(f"The file is {kind}. {SAVE_AS_CSV}")
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise UnreadableFile(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_CSV}")
+    declared = re.match(r'\ufeff?"?sep=(.)"?[\r\n]', data[:24].decode(match.encoding, "ignore"), re.IGNORECASE)
+    delimiters = declared[1] if declared and declared[1] in DELIMITERS + "|" else DELIMITERS
+    return [DelimitedText(data, match.encoding, delimiter, bool(declared)) for delimiter in delimiters]

@@ -1,0 +1,143 @@
+"""The rows under a header: their ids, and the text of the columns in use."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .findings import Problem, quoted
+from .header import Header, check_size, fold
+from .source import MAX_COLUMNS, MAX_ROWS
+
+SUMMARY = re.compile(
+    r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|summe|gesamt|totaal|totale|suma)\s*(?:$|[:(]|\s\D)", re.IGNORECASE
+)
+SPREADSHEET_ID = re.compile(r"""(\d+)[.,]0+|="(.*)"|'(.*)""")  # 17.0, and two ways to keep a spreadsheet off 007
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row i holds `texts[index[i]]`, so that each distinct text is stored and parsed once."""
+
+    label: str
+    texts: list[str]
+    index: NDArray[np.intc]
+
+    def filled(self) -> NDArray[np.bool_]:
+        return np.fromiter(map(bool, map(str.strip, self.texts)), bool, len(self.texts))[self.index]
+
+    def take(self, keep: NDArray[np.bool_]) -> "Column":
+        used, index = np.unique(self.index[keep], return_inverse=True)
+        return Column(self.label, [self.texts[at] for at in used.tolist()], index.astype(np.intc))
+
+
+@dataclass(frozen=True)
+class Table:
+    ids: list[str]
+    rows: NDArray[np.int64]
+    columns: list[Column]
+    problems: list[Problem]
+    set_aside: Counter[str]
+
+    def take(self, keep: NDArray[np.bool_]) -> "Table":
+        if keep.all():
+            return self
+        columns = [column.take(keep) for column in self.columns]
+        return Table(list(compress(self.ids, keep.tolist())), self.rows[keep], columns, self.problems, self.set_aside)
+
+
+def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
+    """One pass over the file, keeping only the ids and the columns with these labels."""
+    id_at, width = header.labels[id_column], len(header.cells)
+    id_heading = header.cells[id_at].strip().lower()
+    kept: list[tuple[int, dict[str, int], array[int]]] = [(header.labels[label], {}, array("i")) for label in labels]
+    ids, rows, widths = [], array("q"), array("i")
+    problems: list[Problem] = []
+    set_aside: Counter[str] = Counter()
+    for row, cells in enumerate(islice(header.source.records(), header.row, None), header.row + 1):
+        length = len(cells)
+        if row > MAX_ROWS or length > MAX_COLUMNS:
+            check_size(row, cells)
+        if length < width:
+            cells += [""] * (width - length)
+        key = cells[id_at].strip()
+        if not key or length > width or key.lower() == id_heading or SUMMARY.match(key):
+            verdict = _judge(header, id_column, labels, row, cells)
+            if isinstance(verdict, Problem):
+                problems.append(verdict)
+                continue
+            if verdict:
+                set_aside[verdict] += 1
+                continue
+        if tidied := SPREADSHEET_ID.fullmatch(key):
+            key = tidied[tidied.lastindex or 0].strip()
+        ids.append(key)
+        rows.append(row)
+        widths.append(length)
+        for at, distinct, index in kept:
+            index.append(distinct.setdefault(cells[at], len(distinct)))
+    columns = [
+        Column(label, list(texts), np.asarray(index)) for label, (_, texts, index) in zip(labels, kept, strict=True)
+    ]
+    table = Table(ids, np.asarray(rows), columns, problems, set_aside)
+    return _without_notes(_without_shifted(table, np.asarray(widths), width))
+
+
+def _judge(header: Header, id_column: str, labels: Sequence[str], row: int, cells: list[str]) -> Problem | str | None:
+    """What is wrong with an unusual row, or why it is set aside, or None if it is a row like any other."""
+    key, width = cells[header.labels[id_column]].strip(), len(header.cells)
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    if not filled:
+        return "empty rows"
+    if SUMMARY.match(key or filled[0]):
+        return "totals rows"
+    positions = [header.labels[label] for label in (id_column, *labels)]
+    if all(fold(cells[at]) == fold(header.cells[at]) for at in positions):
+        return "repeated headers"
+    if fold(key) == fold(header.cells[positions[0]]) and key:
+        return Problem(row, None, "header", f"Row {row} starts a table with other columns. Give it a file of its own.")
+    if any(map(str.strip, cells[width:])):
+        return _too_long(row, len(cells), width)
+    if key:
+        return None
+    for label in labels:
+        if value := cells[header.labels[label]].strip():
+            message = f"Row {row}: {quoted(value)} has no id beside it. Fill in {id_column}, or delete the row."
+            return Problem(row, id_column, "no_id", message)
+    return "rows with no id and no result"
+
+
+def _too_long(row: int, length: int, width: int) -> Problem:
+    return Problem(
+        row,
+        None,
+        "too_long",
+        f"Row {row} has {length} cells and the header has {width}, so its values may be in the wrong columns. "
+        "Put quotation marks around any cell that holds the separator, or name every column.",
+    )
+
+
+def _without_shifted(table: Table, widths: NDArray[np.intc], width: int) -> Table:
+    """Spare empty cells are harmless on every row. On only some, they may have been pushed there by an unquoted 1,5."""
+    if not widths.size:
+        return table
+    shifted = widths > max(width, widths.min())
+    for row, length in zip(table.rows[shifted].tolist(), widths[shifted].tolist(), strict=True):
+        table.problems.append(_too_long(row, length, width))
+    return table.take(~shifted)
+
+
+def _without_notes(table: Table) -> Table:
+    """Set aside remarks in the id column, such as a footnote: words with no value beside them, unlike the real ids."""
+    worded = np.fromiter((" " in key or key[:1] == "#" for key in table.ids), bool, len(table.ids))
+    if not worded.any() or worded.all() or not table.columns:
+        return table
+    if any(column.filled()[worded].any() for column in table.columns):
+        return table
+    table.set_aside["notes"] += int(worded.sum())
+    return table.take(~worded)

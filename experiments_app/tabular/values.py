@@ -1,0 +1,207 @@
+"""From a column of text to a field's numbers, settling what one cell leaves open by the rest of its column."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import NO_ANSWER, NOT_A_NUMBER, ZERO_OR_NO_ANSWER, Number, read_number, tidy
+from .choices import Choices
+from .codes import suspected_codes
+from .findings import Problem, Question, quoted
+from .table import Column
+from .writing import number_text
+
+# What programs write, and most of what people do. It leaves out 1.234, which may be over a thousand.
+PLAIN = re.compile(r"-?(?:[0-9]+|0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
+LARGEST = 1e100  # the squares of larger values would overflow in the analysis
+
+
+@dataclass(frozen=True)
+class Field:
+    """A number to be read from each row."""
+
+    name: str
+    binary: bool = False
+    low: float | None = None
+    high: float | None = None
+
+    def allows(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+        if self.binary:
+            return (values == 0) | (values == 1)
+        low, high = -LARGEST if self.low is None else self.low, LARGEST if self.high is None else self.high
+        return (values >= low) & (values <= high)
+
+    @property
+    def advice(self) -> str:
+        if self.binary:
+            return "0 or 1"
+        if self.low is not None and self.high is not None:
+            return f"a number from {number_text(self.low)} to {number_text(self.high)}"
+        if self.low is not None:
+            return f"a number of at least {number_text(self.low)}"
+        return "a number" if self.high is None else f"a number of at most {number_text(self.high)}"
+
+
+@dataclass
+class ColumnReader:
+    """Reads one column. The arrays have an entry for each distinct text, not for each row."""
+
+    target: Field
+    column: Column
+    rows: NDArray[np.int64]
+    choices: Choices
+    point_is_decimal: bool
+    problems: list[Problem] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    set_aside: Counter[str] = field(default_factory=Counter)
+
+    def read(self) -> NDArray[np.float64]:
+        """The value of each row: NaN if it is blank, invalid or waiting for an answer."""
+        size = len(self.column.texts)
+        self._skipped = np.zeros(size, bool)  # no value, and nothing wrong
+        self._stated = np.zeros(size, bool)  # the user gave this text its number
+        self._units: dict[int, str] = {}
+        self._missing = {tidy(code) for code in self.choices.missing}
+        self._labels = {tidy(text): value for text, value in self.choices.labels.get(self.target.name, {}).items()}
+        values = self._settle_decimal(*self._parse())
+        self._settle_percent(values)
+        self._settle_codes(values)
+        self._check_currency()
+        invalid = ~self._skipped & ~self.target.allows(values)
+        self._report(invalid, f"is not a value of {self.target.name}. Use {self.target.advice}, or leave it blank.")
+        return np.where(self._skipped | invalid, np.nan, values + 0.0)[self.column.index]
+
+    def _parse(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each text's value with a decimal point, and with a decimal comma."""
+        with_point, with_comma = [], []
+        special = self._labels.keys() | self._missing
+        for at, text in enumerate(self.column.texts):
+            if PLAIN.fullmatch(text) and text not in special:
+                point = float(text)
+                comma = math.nan if "." in text else point
+            else:
+                point, comma, unit = self._parse_one(at, tidy(text))
+                if unit:
+                    self._units[at] = unit
+            with_point.append(point)
+            with_comma.append(comma)
+        return np.array(with_point, float), np.array(with_comma, float)
+
+    def _parse_one(self, at: int, text: str) -> Number:
+        if text in self._labels:
+            self._stated[at] = True
+            return Number(self._labels[text], self._labels[text])
+        if text in self._missing:
+            self._declare_missing([at])
+        elif text in NO_ANSWER:
+            self._skipped[at] = True
+        elif (bare := text.strip("$£€ ")) in ZERO_OR_NO_ANSWER:
+            if self._is_real(bare, [at], "It means zero"):
+                return Number(0.0, 0.0)
+        else:
+            return read_number(text)
+        return NOT_A_NUMBER
+
+    def _settle_decimal(self, with_point: NDArray[np.float64], with_comma: NDArray[np.float64]) -> NDArray[np.float64]:
+        no_point, no_comma = np.isnan(with_point), np.isnan(with_comma)
+        doubtful = ~no_point & ~no_comma & (with_point != with_comma)
+        points, commas = (no_comma & ~no_point).any(), (no_point & ~no_comma).any()
+        mark = ("." if points else ",") if points != commas else self.choices.decimal
+        if doubtful.any() and mark is None and (commas or not self._points_are_usual(with_point, with_comma, doubtful)):
+            row, at = self._first(doubtful)
+            text = quoted(self.column.texts[at])
+            point, comma = number_text(with_point[at]), number_text(with_comma[at])
+            message = (
+                f"Row {row}: {text} in {self.column.label} could be {point} or {comma}. Which is the decimal mark?"
+            )
+            options = [(".", f"The point: {text} is {point}"), (",", f"The comma: {text} is {comma}")]
+            self.questions.append(Question("decimal", message, options))
+            self._skipped |= doubtful
+        return np.where(no_point | (doubtful & (mark == ",")), with_comma, with_point)
+
+    def _points_are_usual(
+        self, with_point: NDArray[np.float64], with_comma: NDArray[np.float64], doubtful: NDArray[np.bool_]
+    ) -> bool:
+        """Whether these are just numbers to three places, and unlike 1.250 beside a whole 980."""
+        only_points = (np.abs(with_point[doubtful]) < np.abs(with_comma[doubtful])).all()
+        whole = np.abs(with_point[with_point == with_comma])
+        beside_hundreds = ((whole >= 100) & (whole < 1000)).any() and np.abs(with_point[doubtful]).min() < 10
+        return bool(self.point_is_decimal and only_points and not beside_hundreds)
+
+    def _settle_percent(self, values: NDArray[np.float64]) -> None:
+        marked = [at for at, unit in self._units.items() if unit == "%" and not self._skipped[at]]
+        if not marked:
+            return
+        high = 1 if self.target.binary else self.target.high
+        scale = {1: "fraction", 100: "points"}.get(high, self.choices.percent)  # type: ignore[arg-type]
+        if scale == "fraction":
+            values[marked] = [float(f"{value / 100:.15g}") for value in values[marked].tolist()]
+        elif scale is None:
+            row, at = self._first(self._mask(marked))
+            points, fraction = number_text(values[at]), f"{values[at] / 100:.15g}"
+            message = f"Row {row}: is {quoted(self.column.texts[at])} in {self.column.label} {points} or {fraction}?"
+            self.questions.append(Question("percent", message, [("points", points), ("fraction", fraction)]))
+            self._skipped[marked] = True
+
+    def _settle_codes(self, values: NDArray[np.float64]) -> None:
+        """Codes are compared as numbers, so that -99 also covers -99.00."""
+        prefix = f"{self.target.name}."
+        declared = self._missing | {
+            key.removeprefix(prefix)
+            for key, meaning in self.choices.codes.items()
+            if key.startswith(prefix) and meaning == "missing"
+        }
+        numbers = [read_number(code).with_point for code in declared]
+        self._declare_missing(np.flatnonzero(np.isin(values, numbers) & ~self._skipped & ~self._stated).tolist())
+        usable = ~self._skipped & ~self._stated & ~np.isnan(values)
+        seen = values[self.column.index[usable[self.column.index]]]
+        for code in suspected_codes(seen, self.target.allows(seen)):
+            self._is_real(number_text(code), np.flatnonzero(usable & (values == code)).tolist(), "It is a real value")
+
+    def _is_real(self, code: str, texts: list[int], real: str) -> bool:
+        """Whether the user has said that this code is a value. If they have not said, ask."""
+        key = f"{self.target.name}.{code}"
+        meaning = self.choices.codes.get(key)
+        if meaning == "missing":
+            self._declare_missing(texts)
+        elif meaning is None:
+            self._skipped[texts] = True
+            rows = self.rows[self._mask(texts)[self.column.index]]
+            where = f"Row {rows[0]}" + (f" and {rows.size - 1:,} more" if rows.size > 1 else "")
+            message = f"{where}: {quoted(code)} in {self.column.label} may be a code for no answer. What does it mean?"
+            self.questions.append(Question(f"codes.{key}", message, [("missing", "No answer"), ("real", real)]))
+        return meaning == "real"
+
+    def _declare_missing(self, texts: list[int]) -> None:
+        if texts:
+            self._skipped[texts] = True
+            self.set_aside["values coded as no answer"] += int(self._mask(texts)[self.column.index].sum())
+
+    def _check_currency(self) -> None:
+        """Amounts in two currencies, or amounts among percentages, cannot be averaged."""
+        first = next(iter(self._units.values()), "")
+        if others := [at for at, unit in self._units.items() if unit != first]:
+            self._report(
+                self._mask(others), f"is not in {first.upper()}, as other values are. Use one unit throughout."
+            )
+            self._skipped[others] = True
+
+    def _report(self, wrong: NDArray[np.bool_], complaint: str) -> None:
+        shown = {at: quoted(self.column.texts[at]) for at in np.flatnonzero(wrong).tolist()}
+        hit = wrong[self.column.index]
+        for row, at in zip(self.rows[hit].tolist(), self.column.index[hit].tolist(), strict=True):
+            self.problems.append(Problem(row, self.column.label, "invalid", f"Row {row}: {shown[at]} {complaint}"))
+
+    def _mask(self, texts: list[int]) -> NDArray[np.bool_]:
+        mask = np.zeros(len(self.column.texts), bool)
+        mask[texts] = True
+        return mask
+
+    def _first(self, mask: NDArray[np.bool_]) -> tuple[int, int]:
+        """The first row that holds one of these texts, and which text it holds."""
+        position = mask[self.column.index].argmax()
+        return int(self.rows[position]), int(self.column.index[position])
