@@ -1,0 +1,54 @@
+"""Figures from plain arrays. Importing this package is cheap: matplotlib loads when the first figure is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .axis import Axis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Axis", "cubes_figure", "render", "response_figure"]
+
+
+def response_figure(
+    axes: Sequence[Axis],
+    objective: str,
+    picture: Mapping[str, Any],
+    best: Sequence[float] | None,
+    region_bounds: Sequence[Sequence[float]] | None,
+    *,
+    narrow: bool = False,
+) -> Figure:
+    """The objective against the factors: a curve for one, maps for two, slices for more.
+
+    `best` and `region_bounds` have an entry for each axis, in order. `narrow` is the layout for a phone.
+    """
+    from . import curves, look, maps
+
+    draw = maps.draw if picture.get("map") else curves.draw
+    with look.applied(narrow):
+        return draw(axes, objective, picture, best, region_bounds, narrow)
+
+
+def cubes_figure(
+    axes: Sequence[Axis],
+    steps: Sequence[Sequence[Mapping[str, Any]]],
+    best: Sequence[float] | None,
+    *,
+    narrow: bool = False,
+) -> Figure:
+    """The live and eliminated cubes. `steps` holds each decision's cubes, from the opening one to the one shown."""
+    from . import cubes, look
+
+    with look.applied(narrow):
+        return cubes.draw(axes, steps, best, narrow)
+
+
+def render(figure: Figure, format: str = "svg") -> bytes:
+    """The figure as "svg", "png" or "pdf". Figures drawn from the same data give the same bytes."""
+    from . import look
+
+    return look.render(figure, format)

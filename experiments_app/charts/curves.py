@@ -1,0 +1,87 @@
+"""The response along each factor: the whole curve for one factor, slices through the recommendation for more."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from . import look
+from .axis import Axis
+from .labels import number, show_factor, show_objective, wrapped
+from .layout import panel_grid
+from .marks import REGION, Entry, mark_best
+
+SMALLEST_DOT, LARGEST_DOT = 7, 90  # areas in square points
+
+
+def draw(
+    axes: Sequence[Axis],
+    objective: str,
+    picture: Mapping[str, Any],
+    best: Sequence[float] | None,
+    region: Sequence[Sequence[float]] | None,
+    narrow: bool,
+) -> Figure:
+    single = len(axes) == 1
+    height = (290 if narrow else 380) if single else (180 if narrow else 250)
+    figure, panels, width = panel_grid(len(axes), narrow, height)
+    for at, (panel, axis, curve) in enumerate(zip(panels, axes, picture["slices"], strict=True)):
+        entries = [_draw_curve(panel, curve)]
+        if single and picture["points"]:
+            entries.append(_draw_points(panel, picture["points"], narrow))
+        if picture.get("control"):
+            entries.append(_draw_control(panel, picture["control"]))
+        if best is not None:
+            level = np.interp(axis.position(best[at]), axis.position(curve["x"]), curve["mean"])
+            panel.axvline(best[at], color=look.AMBER, linewidth=1, zorder=2.5)
+            entries.append(mark_best(panel, best[at], float(level), best))
+        if region is not None:
+            entries.append(_draw_region(panel, axis, region[at]))
+        show_factor(panel, "x", axis, width)
+        show_objective(panel)
+    if single:
+        panels[0].set_title(wrapped(objective, width, 3))
+    else:
+        through = "at the recommendation" if best is not None else "fixed"
+        title = (
+            wrapped(objective, figure.bbox.width - 20, 3)
+            + "\n"
+            + wrapped(f"along each factor, with the others {through}", figure.bbox.width)
+        )
+        figure.suptitle(title, x=0.01, ha="left", fontsize="medium")
+    look.add_legend(figure, entries)
+    return figure
+
+
+def _draw_curve(panel: Axes, curve: Mapping[str, Any]) -> Entry:
+    band = panel.fill_between(curve["x"], curve["low"], curve["high"], color=look.TEAL, alpha=0.17, lw=0, zorder=2)
+    (line,) = panel.plot(curve["x"], curve["mean"], color=look.TEAL, linewidth=2.2, zorder=4)
+    return (band, line), "Estimate, 95% interval"
+
+
+def _draw_points(panel: Axes, points: Sequence[Mapping[str, Any]], narrow: bool) -> Entry:
+    counts = np.array([point["count"] for point in points])
+    areas = np.maximum(LARGEST_DOT * counts / max(counts.max(), 8) * (0.6 if narrow else 1), SMALLEST_DOT)
+    x, y = [point["treatment"][0] for point in points], [point["mean"] for point in points]
+    panel.scatter(x, y, areas, color=look.INK, alpha=0.45, linewidths=0, zorder=3)
+    handle = Line2D([], [], marker="o", linestyle="", color=look.INK, alpha=0.45, mew=0, markersize=6.5)
+    fewest, most = number(counts.min()), number(counts.max())
+    return handle, f"Observed mean (n = {most if fewest == most else f'{fewest} to {most}'})"
+
+
+def _draw_control(panel: Axes, control: Mapping[str, Any]) -> Entry:
+    line = panel.axhline(control["mean"], color=look.MUTED, linewidth=1.2, linestyle=(0, (4, 3)), zorder=2.4)
+    if control.get("low") is None:
+        return line, "Control"
+    band = panel.axhspan(control["low"], control["high"], color=look.MUTED, alpha=0.1, linewidth=0, zorder=1)
+    return (band, line), "Control, 95% interval"
+
+
+def _draw_region(panel: Axes, axis: Axis, bounds: Sequence[float]) -> Entry:
+    low, high = axis.position(bounds)
+    spare = max(0.02 - (high - low), 0) / 2  # a region of one value is still seen
+    span = panel.axvspan(*axis.value([low - spare, high + spare]), color=look.PALE_AMBER, linewidth=0, zorder=0)
+    return span, REGION
