@@ -1,0 +1,11 @@
+"""The top of the URL tree."""
+
+from django.urls import include, path
+
+from experiments_app.api.health import healthz
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", include("experiments_app.api.urls")),
+    path("", include("experiments_app.web.urls")),
+]

@@ -1,0 +1,37 @@
+"""What the endpoints of one study share."""
+
+from typing import Any, cast
+
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from experiments_app import access
+from experiments_app.models import Study, User
+
+from .serializers import ErrorSerializer, StudySerializer
+
+
+def documented(name: str, answers: dict[Any, Any], request: Any = None) -> Any:
+    refused = OpenApiResponse(ErrorSerializer, description="Refused. Nothing was changed.")
+    return extend_schema(operation_id=name, request=request, responses={**answers, "4XX": refused})
+
+
+class Endpoint(APIView):
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+
+class StudyEndpoint(Endpoint):
+    """Finds the study before any handler runs, so that no handler can forget to check who is asking."""
+
+    study: Study
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.study = access.get_study(request.user, kwargs["study_id"])
+
+    def study_now(self) -> Response:
+        return Response(StudySerializer(access.get_study(self.user, self.study.pk)).data)

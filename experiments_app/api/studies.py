@@ -1,0 +1,101 @@
+"""Endpoints for designing, launching and reading a study."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experiments_app import access, downloads, queries
+from experiments_app.engine import Design
+from experiments_app.services import batches, drafts, jobs, simulations
+
+from .base import Endpoint, StudyEndpoint, documented
+from .serializers import ExampleRequestSerializer, ReportSerializer, StudySerializer, StudySummarySerializer
+
+
+class Studies(Endpoint):
+    parser_classes = [JSONParser]
+
+    @documented("list_studies", {200: StudySummarySerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """Your studies, the most recently changed first."""
+        return Response(StudySummarySerializer(access.studies_of(self.user), many=True).data)
+
+    @documented("create_study", {201: StudySerializer}, Design)
+    def post(self, request: Request) -> Response:
+        """Creates a draft from a design."""
+        study = drafts.create_study(user=self.user, design=Design.from_dict(request.data))
+        return Response(StudySerializer(study).data, status=201)
+
+
+class Examples(Endpoint):
+    parser_classes = [JSONParser]
+
+    @documented("start_example", {201: StudySerializer}, ExampleRequestSerializer)
+    def post(self, request: Request) -> Response:
+        """Launches an example study, whose results are simulated."""
+        asked = ExampleRequestSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        study = simulations.start_example(user=self.user, example=asked.validated_data["example"])
+        return Response(StudySerializer(access.get_study(self.user, study.pk)).data, status=201)
+
+
+class OneStudy(StudyEndpoint):
+    parser_classes = [JSONParser]
+
+    @documented("get_study", {200: StudySerializer})
+    def get(self, request: Request, **path: Any) -> Response:
+        """The study's status, design and batches."""
+        return Response(StudySerializer(self.study).data)
+
+    @documented("edit_draft", {200: StudySerializer}, Design)
+    def put(self, request: Request, **path: Any) -> Response:
+        """Replaces a draft's design."""
+        drafts.edit_draft(study=self.study, user=self.user, design=Design.from_dict(request.data))
+        return self.study_now()
+
+    @documented("delete_draft", {204: None})
+    def delete(self, request: Request, **path: Any) -> Response:
+        """Deletes a draft."""
+        drafts.delete_draft(study=self.study)
+        return Response(status=204)
+
+
+class Copy(StudyEndpoint):
+    @documented("copy_study", {201: StudySerializer})
+    def post(self, request: Request, **path: Any) -> Response:
+        """Creates a draft with the same design and no seed."""
+        return Response(StudySerializer(drafts.copy_study(study=self.study, user=self.user)).data, status=201)
+
+
+class Launch(StudyEndpoint):
+    @documented("launch_study", {200: StudySerializer})
+    def post(self, request: Request, **path: Any) -> Response:
+        """Locks the design and issues batch 1. Launching again changes nothing."""
+        batches.launch(study=self.study, user=self.user)
+        return self.study_now()
+
+
+class Retry(StudyEndpoint):
+    @documented("retry_analysis", {200: StudySerializer})
+    def post(self, request: Request, **path: Any) -> Response:
+        """Runs a failed analysis again."""
+        jobs.retry(study=self.study, user=self.user)
+        return self.study_now()
+
+
+class Report(StudyEndpoint):
+    @documented("get_report", {200: ReportSerializer})
+    def get(self, request: Request, **path: Any) -> Response:
+        """The report, so far or final. Its values are null before the first decision."""
+        return Response(queries.report(self.study))
+
+
+class Data(StudyEndpoint):
+    @documented("download_data", {(200, "text/csv"): OpenApiTypes.STR})
+    def get(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        """One row per assignment, with its probability, outcomes and objective."""
+        return downloads.data_csv(self.study)

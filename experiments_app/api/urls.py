@@ -1,0 +1,37 @@
+"""The API's URLs, under /api/v1/."""
+
+from csp.constants import UNSAFE_INLINE
+from csp.decorators import csp_update
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from . import batches, studies
+
+batch = [
+    path("sheet.csv", batches.SheetFile.as_view()),
+    path("close/", batches.Close.as_view()),
+    path("simulate/", batches.Simulate.as_view()),
+    path("decision/", batches.BatchDecision.as_view()),
+]
+
+study = [
+    path("", studies.OneStudy.as_view()),
+    path("copy/", studies.Copy.as_view()),
+    path("launch/", studies.Launch.as_view()),
+    path("retry/", studies.Retry.as_view()),
+    path("report/", studies.Report.as_view()),
+    path("data.csv", studies.Data.as_view()),
+    path("uploads/", batches.Uploads.as_view()),
+    path("batches/<int:number>/", include(batch)),
+]
+
+# Swagger UI's page has a style block of its own. Its scripts stay under the site's policy.
+docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(SpectacularSwaggerSplitView.as_view(url_name="api-schema"))
+
+urlpatterns = [
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("docs/", docs, name="api-docs"),
+    path("examples/", studies.Examples.as_view()),
+    path("studies/", studies.Studies.as_view()),
+    path("studies/<uuid:study_id>/", include(study)),
+]

@@ -1,0 +1,25 @@
+"""Writes rows in bulk, some ten times faster than the ORM does."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db import connection, models, transaction
+
+# SQLite has one writer. This many rows hold it for about a twentieth of a second.
+ROWS_PER_TRANSACTION = 20_000
+
+
+def insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Commits as it goes, so the rows must belong to a parent that no query sees yet."""
+    quote = connection.ops.quote_name
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, ROWS_PER_TRANSACTION)):
+        with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
+            if connection.vendor == "postgresql":
+                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                    for row in chunk:
+                        copy.write_row(row)
+            else:
+                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", chunk)

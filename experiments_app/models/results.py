@@ -1,0 +1,51 @@
+"""Uploaded results, which are only ever added to."""
+
+import uuid
+
+from django.db import models
+
+from .accounts import User
+from .sheets import Assignment
+from .studies import Study
+
+
+class WaitingFile(models.Model):
+    """A file as it was sent, kept only until its preview is confirmed or abandoned."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="waiting_files")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.TextField()
+    choices = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+    content = models.BinaryField()
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def counted_at(self, revision: int) -> "UploadQuerySet":
+        """The uploads that made up the results at that revision of their study."""
+        return self.filter(revision__lte=revision).exclude(retracted_in__lte=revision)
+
+
+class Upload(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="uploads")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.TextField()
+    revision = models.PositiveIntegerField(null=True)  # null while its rows are being written: no query sees it
+    retracted_in = models.PositiveIntegerField(null=True)
+    counts = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = UploadQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "revision"], name="one_upload_per_revision")]
+
+
+class Observation(models.Model):
+    """One outcome of one assignment. The value from the latest upload that was not retracted counts."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="observations")
+    assignment = models.ForeignKey(Assignment, models.DO_NOTHING, related_name="+", db_constraint=False)
+    outcome = models.PositiveSmallIntegerField()  # its place among the design's outcomes
+    value = models.FloatField()

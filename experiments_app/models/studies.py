@@ -1,0 +1,89 @@
+"""A study, the versions of its design, its members and its audit trail."""
+
+import uuid
+from functools import cached_property
+
+from django.db import models
+
+from experiments_app.assignment_ids import IdScheme
+from experiments_app.engine import Design
+
+from .accounts import User
+
+
+class Study(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        COLLECTING = "collecting"
+        REVIEW = "review"
+        ANALYSING = "analysing"
+        FAILED = "failed"
+        FINISHED = "finished"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.TextField()
+    status = models.CharField(max_length=12, choices=Status, default=Status.DRAFT)
+    current_batch = models.PositiveIntegerField(null=True)
+    # The example whose made-up response supplies the results; empty for a real study.
+    simulation = models.CharField(max_length=20, blank=True)
+    # Counts the changes to the results, so that one number names the data that a decision saw.
+    revision = models.PositiveIntegerField(default=0)
+    id_prefix = models.CharField(max_length=8, unique=True)
+    id_key = models.CharField(max_length=32)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    @cached_property
+    def protocol(self) -> "Protocol":
+        return self.protocols.latest("version")
+
+    @property
+    def design(self) -> Design:
+        return self.protocol.design
+
+    @property
+    def id_scheme(self) -> IdScheme:
+        return IdScheme(self.id_prefix, self.id_key)
+
+
+class Protocol(models.Model):
+    """One version of the design. Version 1 is edited in place until launch; after that none changes."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="protocols")
+    version = models.PositiveIntegerField()
+    document = models.JSONField()
+    digest = models.CharField(max_length=64)
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_protocol_per_version")]
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.from_dict(self.document)
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=12, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_member")]
+
+
+class Event(models.Model):
+    """Who did what and when. It never holds a participant's identifier."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="events")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # null: the product itself
+    kind = models.CharField(max_length=32)
+    details = models.JSONField(default=dict)
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]

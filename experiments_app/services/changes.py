@@ -1,0 +1,36 @@
+"""What every change to a study shares: its lock, its event and the way it is refused."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from experiments_app.models import Event, Study, User
+
+
+class Refusal(Exception):
+    """A request that changed nothing. The message says why, and `field` names what to put right."""
+
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class WrongStatus(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "status")
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[Study]:
+    """A transaction in which nobody else changes the study. Yields the study as it now is."""
+    with transaction.atomic():
+        yield get_object_or_404(Study.objects.select_for_update(), pk=study.pk)
+
+
+def record(study: Study, user: User | None, kind: str, **details: Any) -> None:
+    """Saves a locked study together with the event that says what changed."""
+    study.save()
+    Event.objects.create(study=study, user=user, kind=kind, details=details)

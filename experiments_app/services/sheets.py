@@ -1,0 +1,64 @@
+"""Storing a sheet: its rows are written unseen, then published at once."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F, Max
+
+from experiments_app.assignment_ids import CAPACITY
+from experiments_app.engine.sheet import Sheet
+from experiments_app.models import Assignment, Batch, Decision, Study, Treatment, User, bulk
+
+from .changes import Refusal, record
+
+
+@contextmanager
+def staged(study: Study, number: int, sheet: Sheet) -> Iterator[Batch]:
+    """Writes a sheet under a pending batch, which is deleted again unless the block publishes it."""
+    issued = study.batches.exclude(status=Batch.Status.PENDING)
+    first_serial = issued.aggregate(next=Max(F("first_serial") + F("size"), default=0))["next"]
+    if first_serial + len(sheet) > CAPACITY:
+        raise Refusal(f"A study can issue at most {CAPACITY:,} rows in all.", "batches")
+    batch = Batch.objects.create(study=study, number=number, size=len(sheet), first_serial=first_serial)
+    try:
+        _write_rows(batch, sheet)
+        yield batch
+    finally:
+        discard_if_pending(batch)
+
+
+def publish(study: Study, user: User | None, batch: Batch, decision: Decision) -> None:
+    """Makes a staged batch the current one of a locked study."""
+    batch.status, batch.planned_by = Batch.Status.OPEN, decision
+    batch.save(force_update=True)
+    study.status, study.current_batch = Study.Status.COLLECTING, batch.number
+    record(study, user, "sheet_issued", batch=batch.number, size=batch.size)
+
+
+def discard_if_pending(batch: Batch) -> None:
+    with transaction.atomic():
+        if Batch.objects.filter(pk=batch.pk, status=Batch.Status.PENDING).delete()[0]:
+            Assignment.objects.filter(pk__range=batch.keys).delete()
+            Treatment.objects.filter(pk__range=batch.keys).delete()
+
+
+def _write_rows(batch: Batch, sheet: Sheet) -> None:
+    menu = sheet.menu
+    bulk.insert(
+        Treatment,
+        ["id", "arm", "levels", "cube", "probability"],
+        zip(
+            count(batch.first_key),
+            menu.arm.tolist(),
+            map(json.dumps, menu.treatments.tolist()),
+            menu.cube.tolist(),
+            menu.probability.tolist(),
+        ),
+    )
+    ids = batch.study.id_scheme.ids(batch.first_serial + np.arange(batch.size))
+    treatments = (batch.first_key + sheet.choice.astype(np.int64)).tolist()
+    bulk.insert(Assignment, ["id", "code", "treatment_id"], zip(count(batch.first_key), ids, treatments))

@@ -1,0 +1,41 @@
+"""What a worker does: the jobs that are owed, and a regular sweep."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from experiments_app.models import Batch, Heartbeat, Job, Upload, WaitingFile
+
+from . import decisions, jobs, sheets
+
+logger = logging.getLogger(__name__)
+
+ABANDONED_AFTER = timedelta(days=1)
+RUNNERS: dict[int, Callable[..., None]] = {Job.Kind.DECIDE: decisions.decide}
+
+
+def run_owed_jobs() -> None:
+    while job := jobs.claim():
+        try:
+            with jobs.leased(job):
+                RUNNERS[job.kind](job, **job.arguments)
+        except (OperationalError, InterfaceError):
+            raise  # the database may recover: the lease lapses and the job is tried again
+        except Exception as error:  # the same data would raise it again, so ask a person
+            logger.exception("Job %s failed", job.pk)
+            jobs.fail(job, f"{type(error).__name__}: {error}")
+
+
+def sweep() -> None:
+    """Shows that a worker is alive, wakes it for jobs whose message was lost, and deletes what was abandoned."""
+    now = timezone.now()
+    Heartbeat.objects.update_or_create(pk=1, defaults={"at": now})
+    if jobs.claimable().exists():
+        jobs.wake()
+    WaitingFile.objects.filter(created_at__lt=now - ABANDONED_AFTER).delete()
+    Upload.objects.filter(revision=None, created_at__lt=now - ABANDONED_AFTER).delete()
+    for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=now - ABANDONED_AFTER):
+        sheets.discard_if_pending(batch)
