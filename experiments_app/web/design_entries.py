@@ -1,0 +1,91 @@
+"""A design document as the flat entries of its form, and back.
+
+An entry is named by its path in the document ("factors.0.high"), so an error finds its field by name.
+"""
+
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
+from typing import Any
+
+from experiments_app.engine import Design
+
+from .number_fields import COMMA_IN_DIGITS, typed
+
+Entries = dict[str, Any]
+
+# Each batch's size over the one before. Growing batches hold people back until the poor treatments have gone.
+GROWTH = {"equal": 1.0, "growing": 1.5}
+
+BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4}
+
+
+def planned_sizes(participants: int, count: int, plan: str) -> list[int]:
+    weights = [GROWTH[plan] ** number for number in range(count)]
+    ends = [round(participants * part / sum(weights)) for part in accumulate(weights)]
+    return [end - start for start, end in pairwise([0, *ends])]
+
+
+def row_count(entries: Mapping[str, Any], group: str) -> int:
+    count = 0
+    while f"{group}.{count}.name" in entries:
+        count += 1
+    return count
+
+
+def to_entries(design: Design) -> Entries:
+    document = design.model_dump(exclude_none=True)
+    control = document.get("control") or {}
+    entries = {key: document.get(key) for key in ("name", "participants", "seed")}
+    entries |= {"control.used": bool(control), "control.share": control.get("share"), "batch_count": 4}
+    for part in ("objective", "rule"):
+        entries |= _flat(part, document[part])
+    entries["objective.formula"] = COMMA_IN_DIGITS.sub(", ", design.objective.formula or "")
+    for index, outcome in enumerate(document["outcomes"]):
+        entries |= _flat(f"outcomes.{index}", outcome)
+    for index, factor in enumerate(document["factors"]):
+        kind = "values" if factor.get("values") else "range"
+        level = control.get("treatment", {}).get(factor["name"])
+        entries |= _flat(f"factors.{index}", {**factor, "kind": kind, "control": level})
+    if sizes := list(document.get("batches") or []):
+        plan = next((plan for plan in GROWTH if planned_sizes(sum(sizes), len(sizes), plan) == sizes), "typed")
+        entries |= {"plan": plan, "participants": sum(sizes), "batch_count": len(sizes), "batches": _text(sizes)}
+    return entries
+
+
+def to_document(cleaned: Mapping[str, Any]) -> dict[str, Any]:
+    """The document for a form's cleaned values, which hold only the fields in use."""
+    factors = [_part(cleaned, f"factors.{index}") for index in range(row_count(cleaned, "factors"))]
+    document = {
+        "name": cleaned.get("name"),
+        "factors": [{key: factor[key] for key in factor if key not in ("kind", "control")} for factor in factors],
+        "outcomes": [_part(cleaned, f"outcomes.{index}") for index in range(row_count(cleaned, "outcomes"))],
+        "objective": _part(cleaned, "objective"),
+        "rule": _part(cleaned, "rule"),
+        "seed": cleaned.get("seed"),
+    }
+    if cleaned.get("plan") in GROWTH:
+        document["batches"] = planned_sizes(cleaned["participants"], cleaned["batch_count"], cleaned["plan"])
+    else:
+        document |= {key: cleaned.get(key) for key in ("batches", "participants")}
+    if cleaned.get("control.used"):
+        treatment = {factor["name"]: factor["control"] for factor in factors}
+        document["control"] = {"treatment": treatment, "share": cleaned["control.share"]}
+    return {key: value for key, value in document.items() if value is not None}
+
+
+def _flat(prefix: str, part: Mapping[str, Any]) -> Entries:
+    return {f"{prefix}.{key}": _text(value) for key, value in part.items()}
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(typed, value))
+    return typed(value) if isinstance(value, float) else value
+
+
+def _part(cleaned: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {
+        name.removeprefix(f"{prefix}."): value
+        for name, value in cleaned.items()
+        if name.startswith(f"{prefix}.") and value not in (None, "")
+    }

@@ -1,0 +1,125 @@
+"""What do I vary, measure and aim for, and with how many people?"""
+
+import json
+from collections import defaultdict
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from experiments_app import downloads
+from experiments_app.engine import Design, DesignError
+from experiments_app.engine.examples import EXAMPLES
+from experiments_app.models import Study
+from experiments_app.services import drafts
+
+from .design_entries import BLANK, to_entries
+from .design_form import DesignForm
+from .study_views import Request, study_view
+from .wording import describe_design
+
+LARGEST_DESIGN = 2**20  # bytes; the largest valid design is a fifth of this
+
+
+def new(request: Request) -> HttpResponse:
+    example = EXAMPLES.get(request.GET.get("example", ""))
+    form = _form(request, Design.from_dict(example.document) if example else None)
+    if form.is_valid():
+        return redirect("study", drafts.create_study(user=request.user, design=form.design).pk)
+    return render(request, "design/edit.html", {"form": form, "examples": EXAMPLES})
+
+
+@study_view("GET", "POST")
+def edit(request: Request, study: Study) -> HttpResponse:
+    if study.status != Study.Status.DRAFT and request.method == "GET":
+        return redirect("study-design", study.pk)
+    form = _form(request, study.design)
+    if form.is_valid():
+        drafts.edit_draft(study=study, user=request.user, design=form.design)
+        return redirect("study", study.pk)
+    return render(request, "design/edit.html", {"form": form, "study": study})
+
+
+@require_POST
+def preview(request: Request) -> HttpResponse:
+    form = DesignForm(request.POST.dict(), bound=True)
+    facts = describe_design(form.design) if form.is_valid() else None
+    return render(request, "design/preview.html", {"form": form, "facts": facts, "to_do": _to_do(form)})
+
+
+@study_view("GET")
+def show(request: Request, study: Study) -> HttpResponse:
+    return render(request, "design/show.html", {"study": study, "facts": describe_design(study.design)})
+
+
+@study_view("GET")
+def export(request: Request, study: Study) -> HttpResponse:
+    response = JsonResponse(study.design.to_dict(), json_dumps_params={"indent": 2, "ensure_ascii": False})
+    response["Content-Disposition"] = content_disposition_header(True, downloads.file_name(study, "design.json")) or ""
+    return response
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="Design file", widget=forms.FileInput({"accept": ".json,application/json"}))
+
+    def clean_file(self) -> Design:
+        file = self.cleaned_data["file"]
+        if file.size > LARGEST_DESIGN:
+            raise forms.ValidationError("This file is over 1 MB, which is too large to be a design.")
+        try:
+            return Design.from_dict(json.loads(file.read()))
+        except DesignError as error:
+            raise forms.ValidationError(str(error).splitlines()) from None
+        except json.JSONDecodeError as error:
+            raise forms.ValidationError(f"This is not JSON: see line {error.lineno}, column {error.colno}.") from None
+        except (ValueError, RecursionError):
+            raise forms.ValidationError("This is not a design saved as JSON text.") from None
+
+
+def import_design(request: Request) -> HttpResponse:
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        return redirect("study", drafts.create_study(user=request.user, design=form.cleaned_data["file"]).pk)
+    return render(request, "design/import.html", {"form": form})
+
+
+@study_view("POST")
+def copy(request: Request, study: Study) -> HttpResponse:
+    draft = drafts.copy_study(study=study, user=request.user)
+    messages.success(request, "This is the copy. It has the design, and none of the results.")
+    return redirect("study", draft.pk)
+
+
+@study_view("GET", "POST")
+def delete(request: Request, study: Study) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "design/delete.html", {"study": study})
+    drafts.delete_draft(study=study)
+    messages.success(request, "The draft was deleted.")
+    return redirect("studies")
+
+
+def _form(request: Request, start: Design | None) -> DesignForm:
+    """Bound only if the user asked to save: adding or removing a row checks nothing."""
+    if request.method != "POST":
+        return DesignForm(to_entries(start) if start else BLANK)
+    form = DesignForm(request.POST.dict(), bound=True)
+    if "add" in request.POST:
+        return form.with_row(request.POST["add"])
+    return form.without_row(request.POST["remove"]) if "remove" in request.POST else form
+
+
+def _to_do(form: DesignForm) -> list[str]:
+    """A line for each fault, with the blanks of one factor or outcome on one line."""
+    blanks, faults = defaultdict(list), [str(error) for error in form.non_field_errors()]
+    for field in form:
+        group, *index = field.name.split(".")[:-1] or [""]
+        row = f"{group[:-1].capitalize()} {int(index[0]) + 1}: " if index else ""
+        if form.has_error(field.name, "required"):
+            blanks[row].append(str(field.label).lower())
+        else:
+            faults += [f"{row}{field.label}. {error}" for error in field.errors]
+    return [f"{row}{', '.join(labels)}".capitalize() for row, labels in blanks.items()] + faults

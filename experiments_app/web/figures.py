@@ -1,0 +1,80 @@
+"""Numbers as a page shows them: in the researcher's units, with no more digits than mean something."""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from experiments_app.engine.design import Design, Factor
+
+DASH = "–"  # stands for a number that is not known
+
+
+def exact(value: float) -> str:
+    return f"{Decimal(repr(value + 0)).normalize():,f}".replace("-", "−")
+
+
+def rounded(value: float | None, scale: float, digits: int = 2) -> str:
+    """`value` to the decimal place at which `scale` has this many significant digits."""
+    if value is None:
+        return DASH
+    places = digits - 1 - math.floor(math.log10(abs(scale) or abs(value) or 1))
+    return f"{round(value, places) + 0:,.{max(places, 0)}f}".replace("-", "−")
+
+
+def interval(estimate: Mapping[str, float]) -> dict[str, str]:
+    """An estimate and its bounds, to the precision that the interval's width supports."""
+    return {key: rounded(estimate[key], estimate["high"] - estimate["low"]) for key in ("estimate", "low", "high")}
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return DASH
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def with_unit(number: str, unit: str | None) -> str:
+    if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":
+        return f"{unit}{number}".replace(f"{unit}−", f"−{unit}")
+    return f"{number}\N{NO-BREAK SPACE}{unit}" if unit else number
+
+
+def labelled(name: str, unit: str | None) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def level(factor: Factor, value: float) -> str:
+    """A factor's value: exact if it moves in steps, else to about a thousandth of its range."""
+    if factor.count:
+        return exact(value)
+    low, high = factor.bounds
+    text = rounded(value, min(value, high - low) if factor.scale == "log" else high - low, digits=4)
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def span(factor: Factor, bounds: Sequence[float], unit: str | None = None) -> str:
+    low, high = (level(factor, bound) for bound in bounds)
+    if low == high:
+        return with_unit(low, unit)
+    return f"{low if with_unit(low, unit).startswith(low) else with_unit(low, unit)} to {with_unit(high, unit)}"
+
+
+def treatment(design: Design, values: Mapping[str, float]) -> str:
+    is_control = design.control is not None and values == design.control.treatment
+    levels = [exact(values[f.name]) if is_control else level(f, values[f.name]) for f in design.factors]
+    return listed([f"{f.name} {with_unit(text, f.unit)}" for f, text in zip(design.factors, levels, strict=True)])
+
+
+def objective_unit(design: Design) -> str | None:
+    """Known only when the objective is an outcome as it stands."""
+    return next((outcome.unit for outcome in design.outcomes if outcome.name == design.formula), None)

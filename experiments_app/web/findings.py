@@ -1,0 +1,54 @@
+"""A stored decision as the pages present it. Nothing is refitted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from experiments_app.engine import decision as engine
+from experiments_app.models import Decision, Study
+
+from . import figures, tables, wording
+
+
+@dataclass
+class Findings:
+    """Each part is worked out only if a template asks for it."""
+
+    study: Study
+    decision: Decision
+
+    @cached_property
+    def decided(self) -> engine.Decision:
+        return engine.Decision.from_dict(self.decision.state)
+
+    @cached_property
+    def verdict(self) -> wording.Verdict | None:
+        """None until there are results."""
+        return wording.judge(self.study.design, self.decision.report) if self.decision.report["best"] else None
+
+    def narrowing(self) -> str:
+        return wording.describe_decision(self.study.design, self.decided)
+
+    def cube_table(self) -> tables.Table:
+        return tables.cube_table(self.study.design, self.decided.cubes)
+
+    def gain(self) -> dict[str, str] | None:
+        report = self.decision.report
+        if not report["gain"] or report["control_wins"]:
+            return None
+        return figures.interval(report["gain"]) | {"baseline": wording.baseline_name(report)}
+
+    def expected(self) -> dict[str, str] | None:
+        expected = self.decision.report["expected"]
+        return figures.interval(expected) if expected else None
+
+    def unit(self) -> str | None:
+        return figures.objective_unit(self.study.design)
+
+    def region(self) -> str:
+        bounds = self.decision.report["region_bounds"]
+        return figures.listed(
+            [f"{f.name} {figures.span(f, bounds[f.name], f.unit)}" for f in self.study.design.factors]
+        )
+
+    def region_share(self) -> str:
+        return figures.percent(self.decision.report["region_share"])

@@ -1,0 +1,29 @@
+"""Which of my studies needs me now?"""
+
+from django.db.models import OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from experiments_app import access
+from experiments_app.engine.examples import EXAMPLES
+from experiments_app.models import Batch
+from experiments_app.services import simulations
+
+from .study_views import Request
+
+URGENCY = ["failed", "review", "collecting", "analysing", "draft", "finished"]
+
+
+def show(request: Request) -> HttpResponse:
+    current = Batch.objects.live().filter(study=OuterRef("pk"), number=OuterRef("current_batch"))
+    studies = access.studies_of(request.user).annotate(
+        size=Subquery(current.values("size")), answered=Subquery(current.values("answered"))
+    )
+    ordered = sorted(studies, key=lambda study: URGENCY.index(study.status))
+    return render(request, "studies.html", {"studies": ordered})
+
+
+def examples(request: Request) -> HttpResponse:
+    if (example := request.POST.get("example", "")) in EXAMPLES:
+        return redirect("study", simulations.start_example(user=request.user, example=example).pk)
+    return render(request, "examples.html", {"examples": EXAMPLES})

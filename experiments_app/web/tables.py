@@ -1,0 +1,104 @@
+"""The numbers behind each chart, as tables of text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from experiments_app.engine.decision import Cube
+from experiments_app.engine.design import Design, Factor
+
+from .figures import labelled, level, percent, rounded, span
+
+FATES = {"live": "Live", "reinstated": "Brought back", "eliminated": "Eliminated now", "out": "Eliminated earlier"}
+BAND = ("mean", "low", "high")
+BAND_HEAD = ("Estimate", "95% band from", "to")
+CURVE_ROWS = 25  # about as many points as the eye takes from a curve
+MAP_ROWS = 12  # along each side of a map
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def cube_table(design: Design, cubes: Sequence[Cube]) -> Table:
+    estimates = [cube.estimate for cube in cubes if cube.estimate is not None] or [0.0]
+    spread = max(estimates) - min(estimates)
+    order = list(FATES)
+    columns = {"Estimate": [rounded(cube.estimate, spread) for cube in cubes]}
+    if any(cube.chance is not None for cube in cubes):
+        columns["Chance of holding the best"] = [percent(cube.chance) for cube in cubes]
+    rows = [
+        [*(span(factor, cube.bounds[factor.name]) for factor in design.factors), FATES[cube.fate], *numbers]
+        for cube, *numbers in sorted(
+            zip(cubes, *columns.values(), strict=True), key=lambda row: (order.index(row[0].fate), row[0].start)
+        )
+    ]
+    return Table("Cubes", [*_factor_labels(design), "Status", *columns], rows)
+
+
+def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]]) -> Table:
+    rows = [[span(factor, part[factor.name]) for factor in design.factors] for part in region]
+    return Table("Parts of the region", _factor_labels(design), rows)
+
+
+def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
+    tables = [_map_table(design, picture["map"])] if picture["map"] else []
+    for factor, curve in zip(design.factors, picture["slices"], strict=True):
+        width = min(high - low for low, high in zip(curve["low"], curve["high"], strict=True))
+        rows = [
+            [_position(factor, curve["x"][i]), *(rounded(curve[k][i], width) for k in BAND)]
+            for i in _thinned(len(curve["x"]), CURVE_ROWS)
+        ]
+        others = ", with the other factors at their best" if len(design.factors) > 1 else ""
+        tables.append(
+            Table(f"Estimate by {factor.name}{others}", [labelled(factor.name, factor.unit), *BAND_HEAD], rows)
+        )
+    if control := picture["control"]:
+        row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
+        tables.append(Table("The control", ["Participants", *BAND_HEAD], [row]))
+    return [*tables, _observed_table(design, picture["points"])]
+
+
+def _map_table(design: Design, grid: Mapping[str, Any]) -> Table:
+    across, up = design.factors
+    error = min(map(min, grid["sd"]))
+    rows = [
+        [
+            _position(across, grid["x"][i]),
+            _position(up, grid["y"][j]),
+            *(rounded(grid[key][j][i], error) for key in ("mean", "sd")),
+        ]
+        for i in _thinned(len(grid["x"]), MAP_ROWS)
+        for j in _thinned(len(grid["y"]), MAP_ROWS)
+    ]
+    return Table("Estimates over the map", [*_factor_labels(design), "Estimate", "Standard error"], rows)
+
+
+def _observed_table(design: Design, points: Sequence[Mapping[str, Any]]) -> Table:
+    means = [point["mean"] for point in points] or [0.0]
+    rows = [
+        [
+            *(_position(f, value) for f, value in zip(design.factors, point["treatment"], strict=True)),
+            f"{point['count']:,}",
+            rounded(point["mean"], max(means) - min(means)),
+        ]
+        for point in sorted(points, key=lambda point: point["treatment"])
+    ]
+    return Table("Observed averages, adjusted for batch", [*_factor_labels(design), "Participants", "Average"], rows)
+
+
+def _position(factor: Factor, value: float) -> str:
+    """A place along a chart's axis, which need not be on one of the factor's steps."""
+    low, high = factor.bounds
+    return level(factor.model_copy(update={"low": low, "high": high, "step": None, "values": None}), value)
+
+
+def _thinned(count: int, most: int) -> list[int]:
+    return sorted({*range(0, count, -(-count // most)), count - 1})
+
+
+def _factor_labels(design: Design) -> list[str]:
+    return [labelled(factor.name, factor.unit) for factor in design.factors]
