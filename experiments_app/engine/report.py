@@ -12,5 +12,8 @@ class Appraisal:
 
 def empty_report() -> dict[str, Any]:
     """The report of a study that has no results yet."""
-    findings = ("best", "gain", "expected", "baseline", "control_wins", "conclusive")
-    return dict.fromkeys((*findings, "region", "region_bounds", "region_share")) | {"batches": 0, "participants": 0}
+    findings = ("best", "gain", "expected", "baseline", "control_wins", "runner_up", "conclusive")
+    return dict.fromkeys((*findings, "region", "region_bounds", "region_share", "control_in_region")) | {
+        "batches": 0,
+        "participants": 0,
+    }

@@ -47,6 +47,10 @@ class Axis:
         """The unit coordinate of a mark."""
         return mark
 
+    def share(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """How much of the factor each cube covers: of its values, or of its log scale."""
+        return self.border(stop) - self.border(start) if self.log else (stop - start) / self.end
+
     def first(self, start: np.ndarray) -> np.ndarray:
         """The lowest value of the cubes that start at these marks."""
         return self.deliverable(start)

@@ -1,0 +1,76 @@
+"""The pure functions that run a study. The same design, seed and results always give the same answers."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import numpy as np
+import scipy
+from threadpoolctl import ThreadpoolController
+
+from . import classic, pooled
+from .appraisal import appraise_cells
+from .cells import reduce_rows
+from .decision import Decision
+from .design import Design
+from .report import Appraisal, empty_report
+from .sheet import History, Sheet
+from .space import Space
+from .step import NarrowingRule
+
+ENGINE_VERSION = "1"  # raised whenever the same design, seed and results would give another decision or sheet
+RULES: dict[str, NarrowingRule] = {"pooled": pooled, "classic": classic}
+_DECIDING, _DRAWING, _APPRAISING = range(3)
+
+
+def decide(design: Design, history: History, after: int) -> Decision:
+    """The decision that follows `after` batches; 0 opens the study."""
+    previous = history.previous
+    if after != len(history.batches) or after != (previous.after + 1 if previous else 0):
+        raise ValueError(f"The decision after batch {after} needs that many batches and the decision before it.")
+    if previous and previous.finished:
+        raise ValueError("The study is finished.")
+    rule, space, rng = RULES[design.rule.name], Space(design.factors), _stream(design, after, _DECIDING)
+    with _one_thread():
+        step = rule.narrow(design, space, history, previous, rng) if previous else rule.open_study(design, space)
+    best, control_wins = None, False
+    if step.recommendation:
+        control, control_wins = design.control_treatment, step.recommendation.control_wins
+        best = space.named(control if control_wins and control is not None else step.recommendation.treatment)
+    versions = {"engine": ENGINE_VERSION, "numpy": np.__version__, "scipy": scipy.__version__}
+    return Decision(after, step.next_size, best, control_wins, step.cubes, step.state(), versions)
+
+
+def draw_sheet(design: Design, decision: Decision) -> Sheet:
+    """The sheet of the batch that this decision planned."""
+    if decision.finished:
+        raise ValueError("The study is finished, so it has no further sheet.")
+    rng = _stream(design, decision.after, _DRAWING)
+    return RULES[design.rule.name].assign(design, Space(design.factors), decision, rng)
+
+
+def appraise(design: Design, history: History, decision: Decision) -> Appraisal:
+    """What may be claimed of the decision's recommendation, from a second and more cautious fit."""
+    space = Space(design.factors)
+    with _one_thread():
+        cells = reduce_rows(design, space, history)
+        if cells is None or decision.best is None:
+            return Appraisal(empty_report() | {"batches": len(history.batches)}, None)
+        return appraise_cells(
+            space, cells, decision, design.control_treatment, _stream(design, decision.after, _APPRAISING)
+        )
+
+
+def _stream(design: Design, after: int, purpose: int) -> np.random.Generator:
+    if design.seed is None:
+        raise ValueError("The design needs a seed: use design.with_seed().")
+    return np.random.default_rng(np.random.SeedSequence(design.seed, spawn_key=(after, purpose)))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()  # finding the libraries takes longer than a whole decision
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """Sums come out the same only if they are added in the same order."""
+    return _thread_pools().limit(limits=1, user_api="blas")

@@ -1,0 +1,114 @@
+"""Cubes that tile the treatment space. c counts cubes; corners are marks (see space.py)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .decision import Cube, Fate
+from .space import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    space: Space
+    start: np.ndarray  # (c, d)
+    stop: np.ndarray  # (c, d)
+
+    @classmethod
+    def whole(cls, space: Space) -> "Partition":
+        return cls(space, np.zeros((1, space.d)), np.array([[axis.end for axis in space.axes]]))
+
+    @classmethod
+    def of(cls, space: Space, cubes: Sequence[Cube]) -> "Partition":
+        return cls(space, np.array([cube.start for cube in cubes]), np.array([cube.stop for cube in cubes]))
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, which: np.ndarray) -> "Partition":
+        return Partition(self.space, self.start[which], self.stop[which])
+
+    @cached_property
+    def middles(self) -> np.ndarray:
+        return self.space.by_axis(lambda axis, start, stop: axis.middle(start, stop), self.start, self.stop)
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """(c, d) lengths in unit coordinates; 0 along an axis on which the cube cannot be split."""
+        edges = self.space.by_axis(lambda axis, a, b: axis.border(b) - axis.border(a), self.start, self.stop)
+        return np.where(self.middles > self.start, edges, 0)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.space.by_axis(lambda axis, start, stop: axis.share(start, stop), self.start, self.stop).prod(1)
+
+    @cached_property
+    def lowest(self) -> np.ndarray:
+        return self.space.by_axis(lambda axis, start: axis.first(start), self.start)
+
+    @cached_property
+    def highest(self) -> np.ndarray:
+        return self.space.by_axis(lambda axis, stop: axis.last(stop), self.stop)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        """(c, d) unit coordinates of a deliverable point in the middle of each cube."""
+        return self.space.unit(self.inside(np.full(self.start.shape, 0.5)))
+
+    def inside(self, fractions: np.ndarray) -> np.ndarray:
+        """The deliverable treatments that lie these fractions of the way through the cubes."""
+        return self.space.by_axis(lambda axis, *columns: axis.inside(*columns), self.start, self.stop, fractions)
+
+    def holds(self, treatment: np.ndarray) -> np.ndarray:
+        return ((self.lowest <= treatment) & (treatment <= self.highest)).all(1)
+
+    def split(self, chosen: np.ndarray, along: np.ndarray | int) -> tuple["Partition", np.ndarray]:
+        """Halve the chosen cubes that can be halved along their given axes. Also gives each new cube's parent."""
+        cubes, along = np.arange(len(self)), np.broadcast_to(along, len(self))
+        middle = self.middles[cubes, along]
+        parent = np.repeat(cubes, 1 + (chosen & (middle > self.start[cubes, along])))
+        lower = np.flatnonzero(np.diff(parent) == 0)
+        start, stop, halved = self.start[parent], self.stop[parent], parent[lower]
+        stop[lower, along[halved]] = start[lower + 1, along[halved]] = middle[halved]
+        return Partition(self.space, start, stop), parent
+
+    def merged(self) -> "Partition":
+        """The same ground in fewer boxes, by joining neighbours that share a whole face."""
+        start, stop = self.start, self.stop
+        for k in [*range(self.space.d)] * 2:
+            face = np.delete(np.hstack([start, stop]), [k, k + self.space.d], axis=1)
+            order = np.lexsort((start[:, k], *face.T))
+            start, stop, face = start[order], stop[order], face[order]
+            apart = (face[1:] != face[:-1]).any(1) | (start[1:, k] != stop[:-1, k])
+            start, stop = start[np.r_[True, apart]], stop[np.r_[apart, True]]
+        return Partition(self.space, start, stop)
+
+    def bounds(self) -> list[dict[str, list[float]]]:
+        corners = np.stack([self.lowest, self.highest], axis=2).tolist()
+        return [dict(zip(self.space.names, cube, strict=True)) for cube in corners]
+
+    def record(
+        self,
+        *,
+        live: np.ndarray,
+        was_live: np.ndarray,
+        parent: np.ndarray | None = None,
+        estimate: np.ndarray | None = None,
+        chance: np.ndarray | None = None,
+    ) -> tuple[Cube, ...]:
+        """The cubes as a decision stores them. `parent` tells which of them are the parts of a split."""
+        names: tuple[Fate, ...] = ("out", "eliminated", "reinstated", "live")
+        fates = [names[code] for code in (2 * live + was_live).tolist()]
+        split = np.zeros(len(self), dtype=bool) if parent is None else np.bincount(parent)[parent] > 1
+        known = [
+            [None] * len(self) if values is None else np.where(np.isnan(values), np.array(None), values).tolist()
+            for values in (estimate, chance)
+        ]
+        corners = self.start.tolist(), self.stop.tolist()
+        return tuple(map(Cube, self.bounds(), fates, split.tolist(), self.shares.tolist(), *known, *corners))
+
+
+def in_play(cubes: Sequence[Cube]) -> np.ndarray:
+    return np.array([cube.in_play for cube in cubes])

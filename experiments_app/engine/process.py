@@ -1,0 +1,154 @@
+"""A Gaussian process over the evidence, for one setting of its hyperparameters.
+
+A measurement is the surface at its site (or the control's own level), plus its batches' shifts, plus noise.
+`theta` holds logs: of a length scale per factor, then of the surface's amplitude, the sd of a batch's shift, and a
+correction to the noise's sd. p counts points asked about; s and r are as in evidence.py.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.spatial.distance import cdist
+
+from .evidence import Evidence
+
+AMPLITUDE, SHIFT, NOISE = -3, -2, -1
+LEVEL_VARIANCE = 25.0  # of the surface's level and the control's: wide enough to leave both to the data
+JITTER = 1e-9  # of the prior variance: keeps the covariance positive definite in floating point
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What is assumed of a response surface before any results."""
+
+    rough: bool  # Matérn 1/2 if so, else Matérn 3/2
+    length: float  # the median length scale, over the root of the number of factors
+    dome: float  # how much worse the ends of the ranges are expected to be than the middle, in amplitudes
+
+
+class Process:
+    def __init__(self, evidence: Evidence, belief: Belief, theta: np.ndarray) -> None:
+        self.evidence, self.belief, self.theta = evidence, belief, theta
+        self.lengths = np.exp(theta[:AMPLITUDE])
+        self._amplitude, self._shift, self._noise = np.exp(2 * theta[AMPLITUDE:])  # all three as variances
+        s = self._s = len(evidence.sites)
+        self._shared = self._shift / evidence.shifts.shape[1]  # the variance of the batches' average shift
+
+        self._kernel, self._decay, self._distance = self._matern(evidence.sites, evidence.sites)
+        self._levels = np.zeros((len(evidence.value), 2))
+        self._levels[:s, 0], self._levels[s : s + evidence.has_control, 1] = 1, 1
+        loadings = np.hstack([np.sqrt(LEVEL_VARIANCE) * self._levels, np.sqrt(self._shift) * evidence.shifts])
+        covariance = loadings @ loadings.T.copy()
+        covariance[:s, :s] += self._kernel
+        jitter = JITTER * (self._amplitude + self._shift)
+        covariance.flat[:: len(covariance) + 1] += self._noise * evidence.variance + jitter
+        self._root, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The covariance of the results is not positive definite.")
+
+        self._control_prior = evidence.value[s] if evidence.has_control else 0.0
+        residual = evidence.value - self._control_prior * self._levels[:, 1]
+        residual[:s] -= self._domes(evidence.sites).sum(1)
+        self._weights = lapack.dpotrs(self._root, residual, lower=True)[0]
+        self.log_likelihood = float(-0.5 * residual @ self._weights - np.log(self._root.diagonal()).sum())
+        # (r, 2) covariance of the measurements with the surface's level and the control's, in an average batch
+        self._with_levels = LEVEL_VARIANCE * self._levels + self._shared * evidence.shifts.sum(1)[:, None]
+
+    def _matern(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        stretch = (1 if self.belief.rough else np.sqrt(3)) / self.lengths
+        distance = cdist(a * stretch, b * stretch)
+        decay = np.subtract(2 * self.theta[AMPLITUDE], distance)
+        np.exp(decay, out=decay)
+        if self.belief.rough:
+            return decay, decay, distance
+        kernel = distance + 1
+        kernel *= decay
+        return kernel, decay, distance
+
+    @property
+    def _relevance(self) -> np.ndarray:
+        """Near 1 for a factor that matters, and near 0 for one whose length scale is long."""
+        return 1 / np.sqrt(1 + self.lengths**2 / (len(self.lengths) * self.belief.length**2))
+
+    def _domes(self, points: np.ndarray) -> np.ndarray:
+        """(p, d) each factor's part of the prior mean."""
+        depth = self.belief.dome * np.sqrt(self._amplitude / len(self.lengths)) * self._relevance
+        return -4 * (points - 0.5) ** 2 * depth
+
+    def slope(self) -> tuple[np.ndarray, np.ndarray]:
+        """The log likelihood's gradient in theta, and its average information, which stands in for its curvature."""
+        evidence, s, weights = self.evidence, self._s, self._weights
+        half = lapack.dpotri(self._root, lower=True)[0].T  # one triangle of the inverse
+        inverse = half + half.T
+        inverse.flat[:: len(inverse) + 1] /= 2
+        x = (evidence.sites - 0.5) / self.lengths
+        # The kernel's derivative in a log length is `rate` times the squared difference of x along that axis.
+        if self.belief.rough:
+            rate = np.divide(self._decay, self._distance, out=np.zeros((s, s)), where=self._distance > 1e-9)
+        else:
+            rate = 3 * self._decay
+        w, both = weights[:s, None], inverse[:s, :s] * rate
+
+        pushed = np.zeros((len(weights), len(self.theta)))  # each derivative of the covariance, times the weights
+        pushed[:s, :AMPLITUDE] = x**2 * (rate @ w) - 2 * x * (rate @ (x * w)) + rate @ (x**2 * w)
+        pushed[:s, AMPLITUDE] = 2 * self._kernel @ weights[:s]
+        pushed[:, SHIFT] = 2 * self._shift * evidence.shifts @ (weights @ evidence.shifts)
+        pushed[:, NOISE] = 2 * self._noise * evidence.variance * weights
+        traces = 2 * np.append(
+            both.sum(1) @ x**2 - (x * (both @ x)).sum(0),
+            [
+                np.einsum("ij,ij->", inverse[:s, :s], self._kernel),
+                self._shift * (evidence.shifts * (inverse @ evidence.shifts)).sum(),
+                self._noise * inverse.diagonal() @ evidence.variance,
+            ],
+        )
+        domes, lifted = self._domes(evidence.sites), np.zeros_like(pushed)  # each derivative of the prior mean
+        lifted[:s, :AMPLITUDE], lifted[:s, AMPLITUDE] = domes * (self._relevance**2 - 1), domes.sum(1)
+        gradient = (weights @ pushed - traces) / 2 + weights @ lifted
+        return gradient, pushed.T @ inverse @ pushed / 2 + lifted.T @ inverse @ lifted
+
+    def mean(self, points: np.ndarray) -> np.ndarray:
+        return self._mean(points, self._matern(points, self.evidence.sites)[0])
+
+    def _mean(self, points: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+        level = self._weights @ self._with_levels[:, 0]
+        return level + self._domes(points).sum(1) + kernel @ self._weights[: self._s]
+
+    def control_mean(self) -> float:
+        return float(self._control_prior + self._weights @ self._with_levels[:, 1])
+
+    def shifts(self) -> np.ndarray:
+        """Each batch's estimated shift from the average batch."""
+        shifts = self._shift * self._weights @ self.evidence.shifts
+        return shifts - shifts.mean()
+
+    def _explained(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Means at the points and then the control, and (r, p + 1) columns whose products are the variance explained."""
+        kernel = self._matern(points, self.evidence.sites)[0]
+        cross = np.empty((len(points) + 1, len(self._weights)))
+        cross[:-1], cross[-1] = self._with_levels.T
+        cross[:-1, : self._s] += kernel
+        explained = blas.dtrsm(1.0, self._root, cross.T, lower=True, overwrite_b=True)
+        return np.append(self._mean(points, kernel), self.control_mean()), explained
+
+    def marginal(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(p + 1,) means and variances, at the points and then the control."""
+        mean, explained = self._explained(points)
+        prior = LEVEL_VARIANCE + self._shared + np.append(np.full(len(points), self._amplitude), 0)
+        return mean, np.maximum(prior - (explained**2).sum(0), 0)
+
+    def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(p + 1,) means and their covariance, at the points and then the control."""
+        mean, explained = self._explained(points)
+        covariance = self._shared - explained.T @ explained
+        covariance[:-1, :-1] += self._matern(points, points)[0] + LEVEL_VARIANCE
+        covariance[-1, -1] += LEVEL_VARIANCE
+        covariance.flat[:: len(covariance) + 1] += JITTER * (self._amplitude + self._shift + LEVEL_VARIANCE)
+        return mean, covariance
+
+    def against_first(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(p,) means and variances of each point's lead over the first."""
+        mean, explained = self._explained(points)
+        prior = 2 * (self._amplitude - self._matern(points, points[:1])[0][:, 0])
+        return mean[:-1] - mean[0], np.maximum(prior - ((explained[:, :-1] - explained[:, :1]) ** 2).sum(0), 0)
