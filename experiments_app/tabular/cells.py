@@ -2,21 +2,12 @@
 
 import math
 import re
+import string
 import unicodedata
 from typing import NamedTuple
 
-NO_ANSWER = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "null",
-    ".",
-    "##n/a##",
-    *(f".{c}" for c in "abcdefghijklmnopqrstuvwxyz"),
-}
+STATA_MISSING = {".", *(f".{letter}" for letter in string.ascii_lowercase)}
+NO_ANSWER = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "##n/a##", *STATA_MISSING}
 ZERO_OR_NO_ANSWER = {"-", "--", "none", "nil"}  # an accounting format shows zero as a dash; a typist means "not known"
 TRUTH = {
     **dict.fromkeys(["yes", "y", "true", "t", "oui", "vrai", "ja", "wahr", "sí", "si", "verdadero", "sim"], 1.0),
@@ -29,13 +20,14 @@ _CURRENCY = (
     r"|tzs|rwf|etb|mwk|zmw|xof|xaf|f?cfa|[kut]sh|rs\.?|rp|kr\.?|zł"
 )
 _DRESSED = re.compile(
-    rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
+    rf"'?(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
     rf"(?P<exponent>e[-+]?\d+)? ?(?P<after>%|{_CURRENCY})?(?P<end>[-)]?) ?(?P<last>{_CURRENCY})?"
 )
 # Thousands in threes, or in the Indian way (12,34,567).
 _WITH_DECIMAL = {
     mark: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})(?:{decimal}\d*)?"
+        rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*"
+        rf"|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})(?:{decimal}\d*)?"
     )
     for mark, decimal, group in ((".", r"\.", ","), (",", ",", r"\."))
 }
@@ -65,17 +57,20 @@ def read_number(text: str) -> Number:
     """Read tidied text such as `-$1,234.50`, `(12)`, `45 %` or `yes`."""
     if text in TRUTH:
         return Number(TRUTH[text], TRUTH[text])
-    parts = _DRESSED.fullmatch(
-        text.removeprefix("'").replace("(", "", text.startswith("(")).strip()[: LONGEST_NUMBER + 1]
-    )
-    if not parts or len(text) > LONGEST_NUMBER:
+    parts = _DRESSED.fullmatch(text) if len(text) <= LONGEST_NUMBER else None
+    if not parts:
         return NOT_A_NUMBER
-    signs = "(" * text.startswith("(") + parts["sign"] + parts["inner"] + parts["end"]
+    signs = parts["sign"] + parts["inner"] + parts["end"]
     units = [unit for unit in parts.group("before", "after", "last") if unit]
     if signs not in ("", "+", "-", "()") or len(units) > 1:
         return NOT_A_NUMBER
     sign, digits, exponent = "-" * (signs in ("-", "()")), parts["digits"], parts["exponent"] or ""
     return Number(_value(sign, digits, exponent, "."), _value(sign, digits, exponent, ","), "".join(units))
+
+
+def is_answer(text: str) -> bool:
+    """Whether this text could be a number."""
+    return not all(map(math.isnan, read_number(tidy(text))[:2]))
 
 
 def _value(sign: str, digits: str, exponent: str, mark: str) -> float:

@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import islice
 from statistics import median_high
 
 from .findings import UnreadableFile
 from .source import MAX_COLUMNS, MAX_ROWS, Source
 
 SEARCHED_ROWS = 50  # filled rows; titles and notes above a table are far shorter
+SEARCHED_LINES = 10_000  # empty rows included
 NAME_LENGTH = 300  # characters compared; question texts differ well before this
 LIKENESS = 0.75  # a typo or a plural passes, another word does not
 
@@ -39,6 +41,13 @@ class Header:
             for at, name in enumerate(names)
             if name
         }
+
+    def body(self) -> Iterator[list[str]]:
+        """The rows below. Too many are refused before any work is spent on them."""
+        last = self.row + MAX_ROWS
+        if self.source.most_rows > last and next(islice(self.source.records(), last, None), None) is not None:
+            raise UnreadableFile(f"The file has more than {MAX_ROWS:,} rows. Split it into several files.")
+        return islice(self.source.records(), self.row, None)
 
     def find(self, name: str, chosen: str | None = None) -> list[str]:
         """The labels of the columns that could be meant. A choice made for another file gives way to the name."""
@@ -83,8 +92,8 @@ def _sample(source: Source) -> tuple[list[tuple[int, list[str]]], UnreadableFile
     """The first filled rows, and what cut them short: often only that this is the wrong delimiter."""
     rows: list[tuple[int, list[str]]] = []
     try:
-        for row, cells in enumerate(source.records(), 1):
-            check_size(row, cells)
+        for row, cells in enumerate(islice(source.records(), SEARCHED_LINES), 1):
+            check_width(row, cells)
             if any(map(str.strip, cells)):
                 rows.append((row, cells))
             if len(rows) == SEARCHED_ROWS:
@@ -94,11 +103,9 @@ def _sample(source: Source) -> tuple[list[tuple[int, list[str]]], UnreadableFile
     return rows, None
 
 
-def check_size(row: int, cells: Sequence[str]) -> None:
+def check_width(row: int, cells: Sequence[str]) -> None:
     if len(cells) > MAX_COLUMNS:
         raise UnreadableFile(f"Row {row} has more than {MAX_COLUMNS:,} columns. Leave out those that are not used.")
-    if row > MAX_ROWS + SEARCHED_ROWS:
-        raise UnreadableFile(f"The file has more than {MAX_ROWS:,} rows. Split it into several files.")
 
 
 def _rank(cells: list[str], keys: set[str], usual_width: int) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_LINE = 5_000_000  # characters: a thousand for each of the most columns allowed
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: almost any bytes decode as the last
 DELIMITERS = ",;\t"
 SAVE_AS_CSV = "Save it as CSV and try again."
 SIGNATURES = {
@@ -40,6 +41,10 @@ class Source(Protocol):
     def point_is_decimal(self) -> bool:
         """Whether whatever wrote this format would mean 1.234 as a little more than one."""
 
+    @property
+    def most_rows(self) -> int:
+        """A bound on the number of rows that is quick to find."""
+
     def records(self) -> Iterator[list[str]]:
         """Every row from the first, empty ones included. Can be called again."""
 
@@ -54,6 +59,10 @@ class DelimitedText:
     @property
     def point_is_decimal(self) -> bool:
         return self.delimiter == ","
+
+    @property
+    def most_rows(self) -> int:
+        return self.data.count(b"\n") + self.data.count(b"\r") + 1
 
     def records(self) -> Iterator[list[str]]:
         # Strict, because otherwise one stray quotation mark silently swallows the rows after it.
@@ -78,7 +87,7 @@ class DelimitedText:
             if len(line) == MAX_LINE:
                 raise UnreadableFile(f"The file has a line of {MAX_LINE:,} characters or more, which is the limit.")
             if "\0" in line:
-                raise UnreadableFile(f"The file is not a table of text. {SAVE_AS_CSV}")
+                raise UnreadableFile(f"The file holds null bytes, so it is damaged or is not text. {SAVE_AS_CSV}")
             # A byte-order mark starts the file, and also each file that was joined on to it.
             yield line.removeprefix("\ufeff")
 
@@ -90,11 +99,12 @@ def open_sources(data: bytes) -> list[Source]:
     for signature, kind in SIGNATURES.items():
         if data.startswith(signature):
             raise UnreadableFile(f"The file is {kind}. {SAVE_AS_CSV}")
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # Whether the bytes decode is the test. Scoring how messy the text looks misjudges tables full of signs and digits.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, steps=1)
+    decodable = {name for match in matches for name in match.could_be_from_charset}
+    encoding = next((name for name in ENCODINGS if name in decodable), None)
+    if encoding is None:
         raise UnreadableFile(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_CSV}")
-    declared = re.match(r'\ufeff?"?sep=(.)"?[\r\n]', data[:24].decode(match.encoding, "ignore"), re.IGNORECASE)
+    declared = re.match(r'\ufeff?"?sep=(.)"?[\r\n]', data[:24].decode(encoding, "ignore"), re.IGNORECASE)
     delimiters = declared[1] if declared and declared[1] in DELIMITERS + "|" else DELIMITERS
-    return [DelimitedText(data, match.encoding, delimiter, bool(declared)) for delimiter in delimiters]
+    return [DelimitedText(data, encoding, delimiter, bool(declared)) for delimiter in delimiters]

@@ -5,14 +5,14 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .cells import is_answer
 from .findings import Problem, quoted
-from .header import Header, check_size, fold
-from .source import MAX_COLUMNS, MAX_ROWS
+from .header import Header, check_width, fold
 
 SUMMARY = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|summe|gesamt|totaal|totale|suma)\s*(?:$|[:(]|\s\D)", re.IGNORECASE
@@ -59,13 +59,9 @@ def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
     ids, rows, widths = [], array("q"), array("i")
     problems: list[Problem] = []
     set_aside: Counter[str] = Counter()
-    for row, cells in enumerate(islice(header.source.records(), header.row, None), header.row + 1):
+    for row, cells in enumerate(header.body(), header.row + 1):
         length = len(cells)
-        if row > MAX_ROWS or length > MAX_COLUMNS:
-            check_size(row, cells)
-        if length < width:
-            cells += [""] * (width - length)
-        key = cells[id_at].strip()
+        key = cells[id_at].strip() if id_at < length else ""
         if not key or length > width or key.lower() == id_heading or SUMMARY.match(key):
             verdict = _judge(header, id_column, labels, row, cells)
             if isinstance(verdict, Problem):
@@ -80,36 +76,38 @@ def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
         rows.append(row)
         widths.append(length)
         for at, distinct, index in kept:
-            index.append(distinct.setdefault(cells[at], len(distinct)))
-    columns = [
-        Column(label, list(texts), np.asarray(index)) for label, (_, texts, index) in zip(labels, kept, strict=True)
-    ]
+            index.append(distinct.setdefault(cells[at] if at < length else "", len(distinct)))
+    columns = [Column(label, list(texts), np.asarray(at)) for label, (_, texts, at) in zip(labels, kept, strict=True)]
     table = Table(ids, np.asarray(rows), columns, problems, set_aside)
     return _without_notes(_without_shifted(table, np.asarray(widths), width))
 
 
 def _judge(header: Header, id_column: str, labels: Sequence[str], row: int, cells: list[str]) -> Problem | str | None:
     """What is wrong with an unusual row, or why it is set aside, or None if it is a row like any other."""
-    key, width = cells[header.labels[id_column]].strip(), len(header.cells)
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    if not filled:
+    check_width(row, cells)
+    first = next(filter(None, map(str.strip, cells)), "")
+    if not first:
         return "empty rows"
-    if SUMMARY.match(key or filled[0]):
-        return "totals rows"
     positions = [header.labels[label] for label in (id_column, *labels)]
-    if all(fold(cells[at]) == fold(header.cells[at]) for at in positions):
-        return "repeated headers"
-    if fold(key) == fold(header.cells[positions[0]]) and key:
+    key, *values = texts = [cells[at].strip() if at < len(cells) else "" for at in positions]
+    if SUMMARY.match(key or first):
+        return "totals rows"
+    if key and fold(key) == fold(header.cells[positions[0]]):
+        if all(fold(text) == fold(header.cells[at]) for text, at in zip(texts, positions, strict=True)):
+            return "repeated headers"
         return Problem(row, None, "header", f"Row {row} starts a table with other columns. Give it a file of its own.")
-    if any(map(str.strip, cells[width:])):
-        return _too_long(row, len(cells), width)
+    if any(map(str.strip, cells[len(header.cells) :])):
+        return _too_long(row, len(cells), len(header.cells))
     if key:
         return None
-    for label in labels:
-        if value := cells[header.labels[label]].strip():
-            message = f"Row {row}: {quoted(value)} has no id beside it. Fill in {id_column}, or delete the row."
-            return Problem(row, id_column, "no_id", message)
-    return "rows with no id and no result"
+    if not any(values):
+        return "rows with no id and no result"
+    if row == header.row + 1 and not any(is_answer(value) for value in values):
+        return "rows of units under the header"
+    value = quoted(next(filter(None, values)))
+    return Problem(
+        row, id_column, "no_id", f"Row {row}: {value} has no id beside it. Fill in {id_column}, or delete the row."
+    )
 
 
 def _too_long(row: int, length: int, width: int) -> Problem:
