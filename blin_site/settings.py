@@ -145,6 +145,11 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "BLiN Field API",
     "DESCRIPTION": "Get a token with `blin token EMAIL` and send it as `Authorization: Token …`.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",  # the JSON Schema that pydantic writes for the design
+    "ENUM_NAME_OVERRIDES": {
+        "StudyStatus": "experiments_app.models.Study.Status",
+        "BatchStatus": "experiments_app.models.Batch.Status",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,10 @@ class Server:
         done = subprocess.run([*self.blin, *arguments], env=self.env, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    @cached_property
+    def token(self):
+        return self.run("token", "owner@example.org").strip()
 
     __enter__ = start
 

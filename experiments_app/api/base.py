@@ -13,9 +13,9 @@ from experiments_app.models import Study, User
 from .serializers import ErrorSerializer, StudySerializer
 
 
-def documented(name: str, answers: dict[Any, Any], request: Any = None) -> Any:
+def documented(name: str, answers: dict[Any, Any], request: Any = None, **more: Any) -> Any:
     refused = OpenApiResponse(ErrorSerializer, description="Refused. Nothing was changed.")
-    return extend_schema(operation_id=name, request=request, responses={**answers, "4XX": refused})
+    return extend_schema(operation_id=name, request=request, responses={**answers, "4XX": refused}, **more)
 
 
 class Endpoint(APIView):

@@ -4,16 +4,20 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiExample
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import access, downloads, queries
 from experiments_app.engine import Design
+from experiments_app.engine.examples import EXAMPLES
 from experiments_app.services import batches, drafts, jobs, simulations
 
 from .base import Endpoint, StudyEndpoint, documented
 from .serializers import ExampleRequestSerializer, ReportSerializer, StudySerializer, StudySummarySerializer
+
+DESIGNS = [OpenApiExample(each.title, each.document, request_only=True) for each in EXAMPLES.values()]
 
 
 class Studies(Endpoint):
@@ -24,7 +28,7 @@ class Studies(Endpoint):
         """Your studies, the most recently changed first."""
         return Response(StudySummarySerializer(access.studies_of(self.user), many=True).data)
 
-    @documented("create_study", {201: StudySerializer}, Design)
+    @documented("create_study", {201: StudySerializer}, Design, examples=DESIGNS)
     def post(self, request: Request) -> Response:
         """Creates a draft from a design."""
         study = drafts.create_study(user=self.user, design=Design.from_dict(request.data))

@@ -2,7 +2,7 @@
 
 from csp.constants import UNSAFE_INLINE
 from csp.decorators import csp_update
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from . import batches, studies
@@ -14,7 +14,7 @@ batch = [
     path("decision/", batches.BatchDecision.as_view()),
 ]
 
-study = [
+study: list[URLPattern | URLResolver] = [
     path("", studies.OneStudy.as_view()),
     path("copy/", studies.Copy.as_view()),
     path("launch/", studies.Launch.as_view()),

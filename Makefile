@@ -1,0 +1,31 @@
+PYTHON ?= python3
+
+.PHONY: run test check requirements
+
+run: .venv/installed
+	.venv/bin/python manage.py serve $(if $(PORT),--port $(PORT))
+
+test: .venv/installed-dev
+	.venv/bin/python -m pytest -n 2 --dist loadfile
+
+check: .venv/installed-dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+# Pins what pyproject.toml asks for. Needs uv.
+COMPILE = uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+requirements:
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/installed: requirements.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet -r requirements.txt
+	.venv/bin/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	.venv/bin/python -m pip install --quiet -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,9 @@
+import pytest
+from rest_framework.test import APIClient
+
+from experiments_app.services.accounts import issue_token
+
+
+@pytest.fixture
+def api(owner):
+    return APIClient(HTTP_AUTHORIZATION=f"Token {issue_token(email=owner.email)}")

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from experiments_app import queries
+from experiments_app.engine import Design, Experiment, narrowing
+from experiments_app.engine.examples import EXAMPLES
+from experiments_app.models import Assignment, Batch, Job
+from experiments_app.services import batches, decisions, jobs, simulations, worker
+from experiments_app.services.changes import WrongStatus
+from tests.studies import fresh, launched, play_batch, results, sheet_rows, spent, upload
+
+CLASSIC = {"rule": {"name": "classic", "preset": "authors"}, "batches": None, "participants": 300}
+CONTROLLED = {"control": {"treatment": {"price": 12}, "share": 0.2}, "batches": [50, 30, 30]}
+
+
+@pytest.fixture
+def closed(owner):
+    study = launched(owner)
+    upload(study, owner, results(sheet_rows(study)))
+    return study
+
+
+def lapse_leases():
+    Job.objects.update(free_at=timezone.now())
+
+
+@pytest.mark.parametrize("changes", [{}, CLASSIC, CONTROLLED], ids=["pooled", "classic", "control"])
+def test_the_app_and_the_library_agree(owner, changes):
+    study = launched(owner, **changes)
+    experiment = Experiment(Design.from_dict(study.design.to_dict()))
+    while not experiment.finished:
+        rows = sheet_rows(study)
+        assert [float(row["price"]) for row in rows] == experiment.ask()["price"].tolist()
+        experiment.tell({"spent": np.array([spent(row) for row in rows])})
+        study = play_batch(study, owner)
+        assert queries.report(study) == experiment.report()
+    assert study.status == "finished"
+
+
+def test_every_change_leaves_an_event(owner):
+    study = play_batch(launched(owner, batches=[40]), owner)
+    assert [(event.kind, event.user) for event in study.events.all()] == [
+        ("created", owner),
+        ("launched", owner),
+        ("sheet_issued", owner),
+        ("results_uploaded", owner),
+        ("batch_closed", owner),
+        ("decided", None),
+        ("finished", None),
+    ]
+
+
+def test_a_study_with_no_results_at_all_recommends_nothing(owner):
+    study = launched(owner)
+    for number in (1, 1, 2, 2):
+        batches.close_batch(study=study, user=owner, number=number)
+        worker.run_owed_jobs()
+    assert (fresh(study).status, queries.report(study)["best"], Job.objects.count()) == ("finished", None, 2)
+
+
+def test_an_attempt_that_lost_its_lease_commits_nothing(closed):
+    slow = jobs.claim()
+    assert jobs.claim() is None
+    lapse_leases()
+    worker.run_owed_jobs()
+    sheet = sheet_rows(closed, 2)
+    decisions.decide(slow, **slow.arguments)
+    assert sheet_rows(closed, 2) == sheet
+    assert (closed.decisions.count(), Batch.objects.count(), Assignment.objects.count()) == (2, 2, 80)
+
+
+def test_an_engine_fault_fails_one_study_until_it_is_retried(closed, owner, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(narrowing, "appraise", lambda *_: 1 / 0)
+        worker.run_owed_jobs()
+    assert (fresh(closed).status, queries.failed_job(closed).error) == ("failed", "ZeroDivisionError: division by zero")
+    assert play_batch(launched(owner), owner).current_batch == 2
+    jobs.retry(study=closed, user=owner)
+    worker.run_owed_jobs()
+    assert (fresh(closed).status, fresh(closed).current_batch, queries.failed_job(closed)) == ("collecting", 2, None)
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(closed):
+    attempts = 0
+    while jobs.claim():
+        attempts += 1
+        lapse_leases()
+    assert (attempts, fresh(closed).status) == (10, "failed")
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_an_example_runs_to_a_conclusion_on_simulated_results(owner, example):
+    study = fresh(simulations.start_example(user=owner, example=example))
+    while study.status != "finished":
+        simulations.simulate_results(study=study, user=owner, number=study.current_batch)
+        worker.run_owed_jobs()
+        study = fresh(study)
+    assert queries.report(study)["participants"] == study.design.total
+
+
+def test_a_real_study_takes_no_simulated_results(owner):
+    with pytest.raises(WrongStatus):
+        simulations.simulate_results(study=launched(owner), user=owner, number=1)
