@@ -1,22 +1,19 @@
 """From a column of text to a field's numbers, settling what one cell leaves open by the rest of its column."""
 
-import math
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import NO_ANSWER, NOT_A_NUMBER, ZERO_OR_NO_ANSWER, Number, read_number, tidy
+from .cells import NO_ANSWER, ZERO_OR_NO_ANSWER, read_number, tidy
 from .choices import Choices
 from .codes import suspected_codes
 from .findings import Problem, Question, quoted
+from .shapes import read_numbers
 from .table import Column
 from .writing import number_text
 
-# What programs write, and most of what people do. It leaves out 1.234, which may be over a thousand.
-PLAIN = re.compile(r"-?(?:[0-9]+|0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
 LARGEST = 1e100  # the squares of larger values would overflow in the analysis
 
 
@@ -64,10 +61,9 @@ class ColumnReader:
         size = len(self.column.texts)
         self._skipped = np.zeros(size, bool)  # no value, and nothing wrong
         self._stated = np.zeros(size, bool)  # the user gave this text its number
-        self._units: dict[int, str] = {}
         self._missing = {tidy(code) for code in self.choices.missing}
-        self._labels = {tidy(text): value for text, value in self.choices.labels.get(self.target.name, {}).items()}
-        values = self._settle_decimal(*self._parse())
+        readings = self._parse()
+        values = self._settle_decimal(readings[0], readings[1])
         self._settle_percent(values)
         self._settle_codes(values)
         self._check_currency()
@@ -75,36 +71,28 @@ class ColumnReader:
         self._report(invalid, f"is not a value of {self.target.name}. Use {self.target.advice}, or leave it blank.")
         return np.where(self._skipped | invalid, np.nan, values + 0.0)[self.column.index]
 
-    def _parse(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _parse(self) -> NDArray[np.float64]:
         """Each text's value with a decimal point, and with a decimal comma."""
-        with_point, with_comma = [], []
-        special = self._labels.keys() | self._missing
-        for at, text in enumerate(self.column.texts):
-            if PLAIN.fullmatch(text) and text not in special:
-                point = float(text)
-                comma = math.nan if "." in text else point
-            else:
-                point, comma, unit = self._parse_one(at, tidy(text))
-                if unit:
-                    self._units[at] = unit
-            with_point.append(point)
-            with_comma.append(comma)
-        return np.array(with_point, float), np.array(with_comma, float)
-
-    def _parse_one(self, at: int, text: str) -> Number:
-        if text in self._labels:
-            self._stated[at] = True
-            return Number(self._labels[text], self._labels[text])
-        if text in self._missing:
-            self._declare_missing([at])
-        elif text in NO_ANSWER:
-            self._skipped[at] = True
-        elif (bare := text.strip("$£€ ")) in ZERO_OR_NO_ANSWER:
-            if self._is_real(bare, [at], "It means zero"):
-                return Number(0.0, 0.0)
-        else:
-            return read_number(text)
-        return NOT_A_NUMBER
+        texts = self.column.texts
+        readings, units = read_numbers(texts)
+        labels = {tidy(text): value for text, value in self.choices.labels.get(self.target.name, {}).items()}
+        dashes: dict[str, list[int]] = {}
+        # A label can stand for a number too, as when 1 and 2 are the codes of yes and no.
+        for at in range(len(texts)) if labels else np.flatnonzero(np.isnan(readings).all(axis=0)).tolist():
+            text = tidy(texts[at])
+            if text in labels:
+                readings[:, at], self._stated[at] = labels[text], True
+            elif text in self._missing:
+                self._declare_missing([at])
+            elif text in NO_ANSWER:
+                self._skipped[at] = True
+            elif (bare := text.strip("$£€ ")) in ZERO_OR_NO_ANSWER:
+                dashes.setdefault(bare, []).append(at)
+        for code, members in dashes.items():
+            if self._is_real(code, members, "It means zero"):
+                readings[:, members] = 0
+        self._units = {unit: self._mask(members) & ~self._stated for unit, members in units.items()}
+        return readings
 
     def _settle_decimal(self, with_point: NDArray[np.float64], with_comma: NDArray[np.float64]) -> NDArray[np.float64]:
         no_point, no_comma = np.isnan(with_point), np.isnan(with_comma)
@@ -133,15 +121,15 @@ class ColumnReader:
         return bool(self.point_is_decimal and only_points and not beside_hundreds)
 
     def _settle_percent(self, values: NDArray[np.float64]) -> None:
-        marked = [at for at, unit in self._units.items() if unit == "%" and not self._skipped[at]]
-        if not marked:
+        marked = self._units.get("%", False) & ~self._skipped & ~np.isnan(values)
+        if not marked.any():
             return
         high = 1 if self.target.binary else self.target.high
-        scale = {1: "fraction", 100: "points"}.get(high, self.choices.percent)  # type: ignore[arg-type]
+        scale = "fraction" if high == 1 else "points" if high == 100 else self.choices.percent
         if scale == "fraction":
             values[marked] = [float(f"{value / 100:.15g}") for value in values[marked].tolist()]
         elif scale is None:
-            row, at = self._first(self._mask(marked))
+            row, at = self._first(marked)
             points, fraction = number_text(values[at]), f"{values[at] / 100:.15g}"
             message = f"Row {row}: is {quoted(self.column.texts[at])} in {self.column.label} {points} or {fraction}?"
             self.questions.append(Question("percent", message, [("points", points), ("fraction", fraction)]))
@@ -183,12 +171,11 @@ class ColumnReader:
 
     def _check_currency(self) -> None:
         """Amounts in two currencies, or amounts among percentages, cannot be averaged."""
-        first = next(iter(self._units.values()), "")
-        if others := [at for at, unit in self._units.items() if unit != first]:
-            self._report(
-                self._mask(others), f"is not in {first.upper()}, as other values are. Use one unit throughout."
-            )
-            self._skipped[others] = True
+        first, *others = self._units or [""]
+        for unit in others:
+            wrong = self._units[unit] & ~self._skipped
+            self._report(wrong, f"is not in {first.upper()}, as other values are. Use one unit throughout.")
+            self._skipped |= wrong
 
     def _report(self, wrong: NDArray[np.bool_], complaint: str) -> None:
         shown = {at: quoted(self.column.texts[at]) for at in np.flatnonzero(wrong).tolist()}

@@ -2,10 +2,13 @@ import csv
 import io
 import math
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments_app.tabular import UnreadableFile, number_text
+from experiments_app.tabular.cells import read_number, tidy
+from experiments_app.tabular.shapes import read_numbers
 from tests.tabular.reading import clean, column, read, values
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
@@ -68,3 +71,12 @@ def test_any_bytes_give_answers_or_a_clear_refusal(start, rest):
     except UnreadableFile as error:
         outcome = str(error).endswith(".")
     assert outcome
+
+
+@seeded
+@given(
+    st.lists(st.from_regex(r"[-($]?[0-9]{0,3}([., ][0-9]{1,3}){0,2}(e-?[0-9]{1,2})?[%)]?", fullmatch=True), max_size=12)
+)
+def test_reading_by_shape_agrees_with_reading_each_cell(cells):
+    one_by_one = np.array([read_number(tidy(cell))[:2] for cell in cells]).reshape(-1, 2)
+    np.testing.assert_array_equal(read_numbers(cells)[0].T, one_by_one)
