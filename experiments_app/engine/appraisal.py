@@ -83,9 +83,12 @@ def _region(
     The overall bounds and the share speak of the cubes alone, since a control may lie outside the ranges.
     """
     space = cubes.space
-    points = np.vstack([space.unit(leader[None]), cubes.centres])
+    # A large cube beside the peak can hold it although its centre is poor, so its side nearest the leader counts too.
+    near = (cubes.centres + space.unit(np.clip(leader, cubes.lowest, cubes.highest))) / 2
+    points = np.vstack([space.unit(leader[None]), cubes.centres, space.unit(space.deliverable(near))])
     lead, sd = surface.average(lambda process: process.against_first(points))
-    boxes = cubes[(lead > -REGION_SDS * sd)[1:] | cubes.holds(leader) | (not cells.varied)].merged()
+    plausible = (lead > -REGION_SDS * sd)[1:].reshape(2, -1).any(0)
+    boxes = cubes[plausible | cubes.holds(leader) | (not cells.varied)].merged()
     region = boxes.bounds()
     if control is not None:
         region.append({name: [value, value] for name, value in space.named(control).items()})

@@ -34,7 +34,7 @@ class Cells:
     noise: float  # the typical variance of one row
     spread: float  # the same, if the treatments had no effect
     freedom: float  # degrees of freedom behind `noise`
-    varied: bool  # false if every result was the same
+    varied: bool  # false if, within each batch, every treatment had the same results
     origin: float  # objective = origin + scale * standardised value
     scale: float  # negative when the goal is to minimise
 
@@ -104,10 +104,12 @@ def _standardise(design: Design, sums: _Sums, reference: float) -> Cells:
     centre = np.average(sums.mean[first], weights=sums.count[first])
     noise, freedom = _overall_noise(sums)
     # The first batch covers the whole space, so its spread holds the treatments' effect as well as the noise.
-    variance = max(noise, _spread(sums, first)) or float(np.var(sums.mean))
+    spread = _spread(sums, treated)
+    variance = max(noise, _spread(sums, first)) or spread
     varied = variance > 0
     if not varied:
-        variance = noise = _unseen_variance(design, int(sums.count.sum()))
+        noise = _unseen_variance(design, int(sums.count[treated].sum()))
+        variance = noise or float(np.var(sums.mean))
     unit = variance or 1.0
     noise = max(noise / unit, LEAST_NOISE**2)
     return Cells(
@@ -118,7 +120,7 @@ def _standardise(design: Design, sums: _Sums, reference: float) -> Cells:
         mean=np.round((sums.mean - centre) / np.sqrt(unit), DIGITS) + 0.0,
         variance=round(noise, DIGITS) * np.round(_relative_noise(sums, noise * unit), DIGITS) / sums.count,
         noise=round(noise, DIGITS),
-        spread=max(_spread(sums, treated) / unit, noise),
+        spread=max(spread / unit, noise),
         freedom=freedom,
         varied=varied,
         origin=float(reference + design.sign * centre),

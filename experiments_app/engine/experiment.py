@@ -34,7 +34,7 @@ class Experiment:
         return self._sheet
 
     def tell(self, outcomes: Mapping[str, ArrayLike]) -> None:
-        """Close the batch with these results, in the sheet's row order and NaN where missing. An error changes nothing."""
+        """Close the batch with results in the sheet's row order, NaN where missing. An error changes nothing."""
         if self._sheet is None:
             raise ValueError("The study is finished." if self.finished else "Call ask() for a sheet before tell().")
         played = Played(self._sheet, _checked(self.design, outcomes, len(self._sheet)))

@@ -41,7 +41,7 @@ class Process:
         loadings = np.hstack([np.sqrt(LEVEL_VARIANCE) * self._levels, np.sqrt(self._shift) * evidence.shifts])
         covariance = loadings @ loadings.T.copy()
         covariance[:s, :s] += self._kernel
-        jitter = JITTER * (self._amplitude + self._shift)
+        jitter = JITTER * (self._amplitude + self._shift + 1)
         covariance.flat[:: len(covariance) + 1] += self._noise * evidence.variance + jitter
         self._root, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
         if failed:
@@ -124,7 +124,7 @@ class Process:
         return shifts - shifts.mean()
 
     def _explained(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Means at the points and then the control, and (r, p + 1) columns whose products are the variance explained."""
+        """Means at the points, then the control; and (r, p + 1) columns whose products are the variance explained."""
         kernel = self._matern(points, self.evidence.sites)[0]
         cross = np.empty((len(points) + 1, len(self._weights)))
         cross[:-1], cross[-1] = self._with_levels.T
