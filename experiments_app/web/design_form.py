@@ -145,8 +145,8 @@ class DesignForm(forms.Form):
         try:
             self.design = Design.from_dict(to_document(self.cleaned_data))
         except DesignError as error:
-            for name, message in dict.fromkeys((self._field_at(path), text) for path, text in error.errors.items()):
-                self.add_error(name, message)
+            for field, text in dict.fromkeys((self._field_at(path), text) for path, text in error.errors.items()):
+                self.add_error(field, text)
 
     def _hidden(self) -> set[str]:
         """Fields that the choices made put out of sight. What was left in them does not count."""

@@ -91,42 +91,40 @@ def describe_decision(design: Design, decision: Decision) -> str:
 class Verdict:
     headline: str
     sentences: list[str]
-    backed: bool  # the data single out this treatment, as opposed to its being a best guess
+    backed: bool = False  # the data single out this treatment, as opposed to its being a best guess
 
 
 def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
     """What a report with results allows one to say."""
-    best = treatment(design, report["best"])
     if report["control_wins"]:
-        return Verdict(
-            "No treatment beat the control",
-            [f"The estimates favour the control, {best}, over the treatments tried."],
-            backed=False,
-        )
-    gain = report["gain"]
-    shown = gain is not None and gain["low"] > 0
-    with_control = report["baseline"] == "control"
+        return _for_the_control(design, report)
+    best, gain = treatment(design, report["best"]), _gain(design, report["gain"], baseline_name(report))
     if report["conclusive"]:
-        sentences = ["The treatments differ, and this one is estimated to be the best.", *_gain(design, report)]
-        return Verdict(best, sentences, backed=True)
+        return Verdict(best, ["The treatments differ, and this one is estimated to be the best.", gain], backed=True)
     guess = f"The best guess is {best}, but another may do as well."
-    if shown and with_control:
-        return Verdict(
-            "Better than the control, but too flat to tell which treatment is best",
-            ["The results do not tell the treatments apart.", guess, *_gain(design, report)],
-            backed=False,
-        )
-    unproven = "The results do not show that the treatments differ. That is no proof that they are all alike."
-    return Verdict("Too flat to tell", [unproven, guess, *(_gain(design, report) if with_control else [])], False)
+    if report["baseline"] == "control" and report["gain"]["low"] > 0:
+        return Verdict("Better than the control, but too flat to tell which treatment is best", [guess, gain])
+    unproven = "The results do not show that the treatments differ, which is no proof that they are all alike."
+    return Verdict("Too flat to tell", [unproven, guess, gain])
 
 
-def _gain(design: Design, report: Mapping[str, Any]) -> list[str]:
-    if not (gain := report["gain"]):
-        return []
-    text, baseline = interval(gain), baseline_name(report)
+def _for_the_control(design: Design, report: Mapping[str, Any]) -> Verdict:
+    rival = report["runner_up"]
+    sentences = [
+        f"The estimates favour the control, {treatment(design, report['best'])}.",
+        f"Its closest rival is {treatment(design, rival['treatment'])}.",
+        _gain(design, rival["gain"], "the control"),
+    ]
+    return Verdict("The control does best" if rival["gain"]["high"] < 0 else "No treatment beat the control", sentences)
+
+
+def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
+    text = interval(gain)
     amount = with_unit(text["estimate"], objective_unit(design))
     sentence = f"Its gain over {baseline} is {amount} a participant (95% interval {text['low']} to {text['high']})"
-    return [f"{sentence}." if gain["low"] > 0 else f"{sentence}, so it is not shown to be better."]
+    return (
+        f"{sentence}, so it is not shown to be better or worse." if gain["low"] <= 0 <= gain["high"] else f"{sentence}."
+    )
 
 
 def baseline_name(report: Mapping[str, Any]) -> str:

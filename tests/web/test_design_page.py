@@ -1,0 +1,137 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from experiments_app.engine.examples import EXAMPLES
+from experiments_app.models import Study
+from tests.studies import DESIGN, draft, fresh, launched
+from tests.web.reading import address, entries, words
+
+NEW = "/studies/new/"
+DESIGNS = {
+    **{key: example.document for key, example in EXAMPLES.items()},
+    "unnamed": {"name": "", "batches": [7], "seed": 0},
+    "growing": {"batches": [400, 600, 900], "seed": 2**63 - 1},
+    "uneven": {"batches": [1000, 3, 250_000]},
+    "classic": {"batches": None, "participants": 900, "rule": {"name": "classic", "noise": 0.1, "lipschitz": 1.234}},
+    "authors": {
+        "batches": None,
+        "participants": 900,
+        "rule": {"name": "classic", "preset": "authors", "max_batches": 3},
+    },
+    "control": {"control": {"treatment": {"price": 0}}},
+    "everything": {
+        "factors": [
+            {"name": "größe", "values": [1e-7, 0.5, 1.234, 1500], "scale": "log", "unit": '<"m">'},
+            {"name": "dose", "low": -1 / 3, "high": 1e15},
+            *({"name": f"x{k}", "low": 1, "high": 1000, "step": 0.001, "scale": "log"} for k in range(4)),
+        ],
+        "outcomes": [{"name": "yield", "low": 0, "unit": "t"}, {"name": "lost", "kind": "binary", "unit": "plots"}],
+        "objective": {"goal": "minimise", "formula": "lost - yield ^ 2"},
+        "control": {"treatment": {"größe": 0, "dose": 0.1, "x0": 0, "x1": 1, "x2": 2, "x3": 3}, "share": 1 / 3},
+    },
+}
+
+
+@pytest.fixture
+def filled(client):
+    return entries(client.get(NEW, {"example": "fertiliser"}))
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_saving_an_untouched_form_keeps_the_design(client, owner, name):
+    study = draft(owner, **DESIGNS[name])
+    saved = client.post(address("study-edit", study), entries(client.get(address("study-edit", study))))
+    assert saved.status_code == 302, saved.context["form"].errors
+    assert fresh(study).design.model_dump() == study.design.model_dump()
+    assert "Ready to start?" in words(client.get(saved.url))
+
+
+@pytest.mark.parametrize(
+    ("changes", "field"),
+    [
+        ({"factors.1.high": "-5"}, "factors.1.high"),
+        ({"factors.0.low": "1,000"}, "factors.0.low"),
+        ({"factors.0.scale": "log"}, "factors.0.scale"),
+        ({"factors.1.kind": "values", "factors.1.values": "3, 2"}, "factors.1.values"),
+        ({"outcomes.0.name": "nitrogen"}, "outcomes.0.name"),
+        ({"objective.formula": "yeild"}, "objective.formula"),
+        ({"participants": "1"}, "participants"),
+        ({"participants": "9" * 50}, "participants"),
+        ({"batch_count": "0"}, "batch_count"),
+        ({"plan": "typed", "batches": "10, 2.5"}, "batches"),
+        ({"rule.name": "classic", "rule.noise": "0"}, "rule.noise"),
+        ({"seed": "-1"}, "seed"),
+        ({"control.used": "on", "factors.0.control": "0", "control.share": "10"}, "factors.1.control"),
+        (
+            {"control.used": "on", "factors.0.control": "0", "factors.1.control": "0", "control.share": "150"},
+            "control.share",
+        ),
+    ],
+)
+def test_an_error_shows_beside_its_field_and_loses_nothing(client, filled, changes, field):
+    response = client.post(NEW, filled | changes)
+    assert list(response.context["form"].errors) == [field]
+    assert f'id="id_{field}_error"' in response.text
+    assert entries(response) | {"csrfmiddlewaretoken": ""} == filled | changes | {"csrfmiddlewaretoken": ""}
+    assert not Study.objects.exists()
+
+
+def test_what_is_left_in_a_hidden_field_does_not_count(client, filled):
+    client.post(NEW, filled | {"factors.0.values": "junk", "rule.noise": "2", "control.share": "junk", "batches": "?"})
+    assert Study.objects.get().design.batches == (128, 128, 128)
+
+
+@pytest.mark.parametrize(("plan", "sizes"), [("equal", (633, 634, 633)), ("growing", (400, 600, 900))])
+def test_participants_are_shared_out_by_the_plan(client, filled, plan, sizes):
+    client.post(NEW, filled | {"participants": "1,900", "plan": plan})
+    assert Study.objects.get().design.batches == sizes
+
+
+def test_rows_come_and_go_without_losing_what_was_typed(client, filled):
+    filled |= {"factors.1.low": "half typed", "factors.1.control": "7"}
+    added = entries(client.post(NEW, filled | {"add": "factors"}))
+    assert [added[f"factors.{k}.name"] for k in range(3)] == ["nitrogen", "phosphorus", ""]
+    left = entries(client.post(NEW, added | {"remove": "factors.0"}))
+    assert [left[f"factors.0.{key}"] for key in ("name", "low", "control")] == ["phosphorus", "half typed", "7"]
+    assert (left["outcomes.0.name"], "factors.2.name" in left, Study.objects.exists()) == ("yield", False, False)
+
+
+def test_the_preview_describes_the_design_or_what_it_lacks(client, filled):
+    preview = reverse("design-preview")
+    assert "384, in 3 batches of 128" in words(client.post(preview, filled))
+    assert "Factor 2: from, to" in words(client.post(preview, filled | {"factors.1.low": "", "factors.1.high": ""}))
+
+
+def test_an_exported_design_imports_as_it_was(client, owner):
+    study = draft(owner, **DESIGNS["everything"])
+    exported = client.get(address("study-export", study)).content
+    client.post(reverse("study-import"), {"file": SimpleUploadedFile("design.json", b"\xef\xbb\xbf" + exported)})
+    assert Study.objects.exclude(pk=study.pk).get().design == study.design
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b'{\n"name": }', "line 2"),
+        (b"\xff\x00\xfe", "not a design"),
+        (b"[" * 100_000, "not a design"),
+        (b" " * 2**21, "too large"),
+        (json.dumps(DESIGN | {"sead": 1}).encode(), "'sead' is not a known setting"),
+    ],
+    ids=["syntax", "binary", "nested", "large", "unknown key"],
+)
+def test_a_bad_import_names_its_cause(client, content, complaint):
+    assert complaint in words(client.post(reverse("study-import"), {"file": SimpleUploadedFile("a.json", content)}))
+    assert not Study.objects.exists()
+
+
+def test_a_launched_study_can_be_copied_but_not_edited_or_deleted(client, owner, filled):
+    study = launched(owner)
+    for name in ("study-edit", "study-delete"):
+        assert "has been launched" in words(client.post(address(name, study), filled, follow=True))
+    client.post(address("study-copy", study))
+    client.post(address("study-delete", Study.objects.get(status="draft")))
+    assert Study.objects.get().design == study.design

@@ -1,0 +1,74 @@
+import pytest
+
+from experiments_app.engine import Design
+from experiments_app.engine.design import Factor
+from experiments_app.web import figures
+from experiments_app.web.wording import judge
+from tests.studies import DESIGN
+
+CONTROLLED = Design.from_dict(DESIGN | {"control": {"treatment": {"price": 0}}})
+
+
+def gain(low, high):
+    return {"estimate": (low + high) / 2, "low": low, "high": high}
+
+
+def rival(low, high):
+    return {
+        "control_wins": True,
+        "best": {"price": 0},
+        "runner_up": {"treatment": {"price": 4}, "gain": gain(low, high)},
+    }
+
+
+@pytest.mark.parametrize(
+    ("findings", "headline", "says"),
+    [
+        ({"conclusive": True}, "price 4\N{NO-BREAK SPACE}dollars", "is 2.0 a participant (95% interval 1.0 to 3.0)."),
+        ({"conclusive": True, "gain": gain(-1, 3)}, "price 4", "not shown to be better"),
+        ({}, "Better than the control, but too flat to tell", "another may do as well"),
+        ({"gain": gain(-1, 3)}, "Too flat to tell", "not shown to be better"),
+        ({"baseline": "average", "gain": gain(0, 3)}, "Too flat to tell", "over the average treatment"),
+        (rival(-3, -1), "The control does best", "−3.0 to −1.0"),
+        (rival(-3, 1), "No treatment beat the control", "not shown to be better or worse"),
+    ],
+)
+def test_a_report_claims_only_what_its_findings_allow(findings, headline, says):
+    report = {
+        "best": {"price": 4},
+        "gain": gain(1, 3),
+        "baseline": "control",
+        "conclusive": False,
+        "control_wins": False,
+    }
+    verdict = judge(CONTROLLED, report | findings)
+    assert verdict.headline.startswith(headline)
+    assert says in " ".join(verdict.sentences)
+    assert verdict.backed == findings.get("conclusive", False)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "shown"),
+    [
+        ((41.03, 27.51, 55.12), ["41", "28", "55"]),
+        ((12345.6, 10321.2, 14999.0), ["12,300", "10,300", "15,000"]),
+        ((0.00123, -0.00001, 0.00247), ["0.0012", "0.0000", "0.0025"]),
+        ((0.0, 0.0, 0.0), ["0.0", "0.0", "0.0"]),
+    ],
+)
+def test_an_estimate_has_the_digits_that_its_interval_supports(numbers, shown):
+    assert list(figures.interval(dict(zip(("estimate", "low", "high"), numbers, strict=True))).values()) == shown
+
+
+@pytest.mark.parametrize(
+    ("factor", "bounds", "shown"),
+    [
+        ({"low": 0, "high": 1e6, "step": 0.25, "unit": "$"}, [0.25, 123456.75], "$0.25 to $123,456.75"),
+        ({"low": 0, "high": 300}, [100 / 3, 300], "33.3 to 300"),
+        ({"low": 0.001, "high": 1000, "scale": "log"}, [0.00123456, 123.456], "0.001235 to 123.5"),
+        ({"values": [-5, 5], "unit": "€"}, [-5, -5], "−€5"),
+    ],
+)
+def test_a_range_is_given_in_its_own_units(factor, bounds, shown):
+    factor = Factor(name="x", **factor)
+    assert figures.span(factor, bounds, factor.unit) == shown
