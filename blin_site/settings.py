@@ -94,9 +94,9 @@ else:
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 
 # A message only wakes the worker, so losing one must be cheap and a dead broker must not hang a request.
-CELERY_BROKER_URL = env.str("REDIS_URL", "") or "memory://"
+CELERY_BROKER_URL = env.str("REDIS_URL", "") or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = {
-    "polling_interval": 0.02 if CELERY_BROKER_URL == "memory://" else 1,
+    "polling_interval": 0.02 if CELERY_BROKER_URL.startswith("memory:") else 1,
     "socket_timeout": 2,
     "socket_connect_timeout": 2,
     "max_retries": 0,

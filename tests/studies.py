@@ -1,13 +1,11 @@
 """Shortcuts for taking a study through its steps without a browser."""
 
-import csv
-import io
-
 from experiments_app import downloads, queries
 from experiments_app.engine import Design
 from experiments_app.models import Study
 from experiments_app.services import batches, drafts, uploads, worker
 from experiments_app.tabular import Choices
+from tests.remote import parse
 
 DESIGN = {
     "name": "Price of a water filter",
@@ -30,10 +28,6 @@ def launched(user, **changes):
     study = draft(user, **changes)
     batches.launch(study=study, user=user)
     return fresh(study)
-
-
-def parse(content):
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
 
 def sheet_rows(study, number=None):

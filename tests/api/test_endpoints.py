@@ -8,7 +8,8 @@ from rest_framework.test import APIClient
 
 from experiments_app.models import Event, Observation
 from experiments_app.services.accounts import issue_token
-from tests.studies import DESIGN, data_rows, draft, launched, parse, play_batch, results, sheet_rows
+from tests.remote import parse
+from tests.studies import DESIGN, data_rows, draft, launched, play_batch, results, sheet_rows
 
 
 def post_file(api, study, content, **fields):
