@@ -17,15 +17,16 @@ from .labels import show_factor
 from .layout import panel_grid
 from .marks import Entry, mark_best
 
-# They differ in lightness as well as hue, so they also hold in grey print.
+# From the best fate to the worst. They differ in lightness as well as hue, so they also hold in grey print.
 FATES = {
     "live": (look.TEAL, "Live"),
-    "reinstated": ("#6cc3bd", "Reinstated"),
+    "reinstated": (look.LIGHT_TEAL, "Reinstated"),
     "eliminated": (look.GREY, "Just eliminated"),
     "out": (look.PALE_GREY, "Eliminated earlier"),
 }
 ROW_HEIGHT, BAR = 34, 0.68  # pixels, and the share of them that a row's bar fills
-MOST_OUTLINES = 400  # more rectangles than this are smaller as an image
+MOST_VECTORS = 400  # more rectangles than this are smaller as an image
+MOST_OUTLINED = 1500  # the outlines of more cubes than this would only be a texture
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,17 @@ class Partition:
         widened = np.stack([axis.widen(bounds[:, at]) for at, axis in enumerate(axes)], axis=1)
         return cls(widened, np.array([cube["fate"] for cube in cubes]))
 
+    def seen_along(self, factor: int) -> "Partition":
+        """Stretches of one factor, each with the best fate of any cube that reaches into it."""
+        edges, ends = np.unique(self.bounds[:, factor], return_inverse=True)
+        fates = np.full(edges.size - 1, "out", "U10")
+        for fate in reversed(FATES):
+            starts, stops = ends.reshape(-1, 2)[self.fates == fate].T
+            depth = np.cumsum(np.bincount(starts, minlength=edges.size) - np.bincount(stops, minlength=edges.size))
+            fates[depth[:-1] > 0] = fate
+        changes = np.flatnonzero(np.r_[True, fates[1:] != fates[:-1], True])
+        return Partition(np.column_stack([edges[changes[:-1]], edges[changes[1:]]])[:, None], fates[changes[:-1]])
+
 
 def draw(
     axes: Sequence[Axis], steps: Sequence[Sequence[Mapping[str, Any]]], best: Sequence[float] | None, narrow: bool
@@ -48,38 +60,39 @@ def draw(
     if len(axes) == 2:
         return _draw_tiles(axes, Partition.of(axes, steps[-1]), best, narrow)
     partitions = [Partition.of(axes, cubes) for cubes in steps]
-    figure, panels, width = panel_grid(len(axes), narrow, 62 + ROW_HEIGHT * len(steps))
+    figure, panels, width = panel_grid(len(axes), narrow, 66 + ROW_HEIGHT * len(steps))
     names = ["Start", *(f"After {n}" if narrow else f"After batch {n}" for n in range(1, len(steps)))]
+    entries: dict[str, Any] = {}
+    marked = []
     for at, (panel, axis) in enumerate(zip(panels, axes, strict=True)):
-        entries = (
-            _draw_rows(panel, axis, partitions, width) if len(axes) == 1 else _draw_ranges(panel, axes, at, partitions)
-        )
+        rows = partitions if len(axes) == 1 else [partition.seen_along(at) for partition in partitions]
+        entries |= {label: mark for mark, label in _draw_rows(panel, axis, rows, width)}
         if best is not None:
-            entries.append(mark_best(panel, best[at], len(steps) - 1, best))
+            marked = [mark_best(panel, best[at], len(steps) - 1, best)]
         show_factor(panel, "x", axis, width - 20, margin=0.005)
         panel.set_yticks(range(len(steps)), names)
         panel.set_ylim(len(steps) - 0.4, -0.5)
         panel.tick_params(axis="y", length=0, pad=8)
         panel.spines["left"].set_visible(False)
-    look.add_legend(figure, entries)
+    look.add_legend(figure, [(entries[label], label) for _, label in FATES.values() if label in entries] + marked)
     return figure
 
 
 def _draw_rows(panel: Axes, axis: Axis, partitions: Sequence[Partition], width: float) -> list[Entry]:
-    """One factor: a row of cubes for each decision."""
+    """A row for each decision, from partitions of one factor."""
     spans = np.concatenate([partition.bounds[:, 0] for partition in partitions])
     rows = np.repeat(np.arange(len(partitions)), [len(partition.fates) for partition in partitions])
     fates = np.concatenate([partition.fates for partition in partitions])
     sizes = np.diff(axis.position(spans))[:, 0] * width
-    return _fill_by_fate(panel, np.stack([spans, _bar(rows)], axis=1), fates, sizes)
+    return _fill_by_fate(panel, np.stack([spans, rows[:, None] + np.array([-BAR, BAR]) / 2], axis=1), fates, sizes)
 
 
 def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float] | None, narrow: bool) -> Figure:
     """Two factors: the cubes of one decision, as they lie."""
     figure = look.new_figure(narrow, 330 if narrow else 420)
     panel = figure.subplots()
-    panel.set_box_aspect(0.95 if narrow else 0.68)
-    width, height = (280, 265) if narrow else (520, 355)
+    panel.set_box_aspect(0.95 if narrow else 0.6)
+    width, height = (280, 265) if narrow else (590, 355)
     extents = [np.diff(axis.position(partition.bounds[:, at]))[:, 0] for at, axis in enumerate(axes)]
     entries = _fill_by_fate(
         panel, partition.bounds, partition.fates, np.minimum(extents[0] * width, extents[1] * height)
@@ -92,51 +105,16 @@ def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float
     return figure
 
 
-def _draw_ranges(panel: Axes, axes: Sequence[Axis], at: int, partitions: Sequence[Partition]) -> list[Entry]:
-    """More factors: where this one still has live cubes and, as a height, how much of the other factors' space."""
-    whole, ranges, shares = [], [], []
-    for row, partition in enumerate(partitions):
-        edges, share = _live_share(axes, at, partition)
-        top, bottom = _bar(np.array([row]))[0]
-        whole.append([axes[at].bounds, (top, bottom)])
-        for low, high, height in zip(edges[:-1], edges[1:], share, strict=True):
-            if height > 0:
-                ranges.append([(low, high), (top, bottom)])
-                shares.append([(low, high), (bottom - BAR * height, bottom)])
-    layers = [
-        (whole, look.PALE_GREY, "Eliminated"),
-        (ranges, "#9ccbc8", "Range still live"),
-        (shares, look.TEAL, "Share live at this value"),
-    ]
-    for boxes, colour, _ in layers:
-        _fill(panel, np.array(boxes, float).reshape(-1, 2, 2), colour, outline=0, raster=False)
-    return [(Patch(color=colour), label) for _, colour, label in (layers[1], layers[2], layers[0])]
-
-
-def _live_share(axes: Sequence[Axis], at: int, partition: Partition) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Edges along one factor, and between each two the share of the other factors' space that is live."""
-    live = partition.bounds[np.isin(partition.fates, ["live", "reinstated"])]
-    along = np.stack([axis.position(live[:, other]) for other, axis in enumerate(axes)], axis=1).round(9)
-    sections = np.delete(np.diff(along)[..., 0], at, axis=1).prod(axis=1)
-    edges, ends = np.unique(along[:, at], return_inverse=True)
-    starts, stops = ends.reshape(-1, 2).T
-    change = np.bincount(starts, sections, edges.size) - np.bincount(stops, sections, edges.size)
-    return axes[at].value(edges), change.cumsum()[:-1].round(12)
-
-
-def _bar(rows: NDArray[np.int_]) -> NDArray[np.float64]:
-    return rows[:, None] + np.array([-BAR, BAR]) / 2
-
-
 def _fill_by_fate(
     panel: Axes, boxes: NDArray[np.float64], fates: NDArray[np.str_], sizes: NDArray[np.float64]
 ) -> list[Entry]:
     """Cubes only a few pixels across get no white outline, which would wash them out."""
+    outlined = (sizes >= 4) & (len(boxes) <= MOST_OUTLINED)
     entries: list[Entry] = []
     for fate, (colour, label) in FATES.items():
         if (fates == fate).any():
-            for chosen, outline in ((sizes >= 4, 0.8), (sizes < 4, 0)):
-                _fill(panel, boxes[chosen & (fates == fate)], colour, outline, raster=len(boxes) > MOST_OUTLINES)
+            for chosen, outline in ((outlined, 0.8), (~outlined, 0)):
+                _fill(panel, boxes[chosen & (fates == fate)], colour, outline, raster=len(boxes) > MOST_VECTORS)
             entries.append((Patch(color=colour), label))
     return entries
 

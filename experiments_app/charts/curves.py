@@ -10,11 +10,12 @@ from matplotlib.lines import Line2D
 
 from . import look
 from .axis import Axis
-from .labels import number, show_factor, show_objective, wrapped
-from .layout import panel_grid
+from .labels import number, show_factor, show_objective
+from .layout import add_title, panel_grid
 from .marks import REGION, Entry, mark_best
 
-SMALLEST_DOT, LARGEST_DOT = 7, 90  # areas in square points
+SMALLEST_DOT, LARGEST_DOT = 15, 120  # areas in square points
+SMALL_COUNT = 8  # means of fewer people than this never get the largest dot
 
 
 def draw(
@@ -26,10 +27,10 @@ def draw(
     narrow: bool,
 ) -> Figure:
     single = len(axes) == 1
-    height = (290 if narrow else 380) if single else (180 if narrow else 250)
+    height = (270 if narrow else 360) if single else (185 if narrow else 250)
     figure, panels, width = panel_grid(len(axes), narrow, height)
     for at, (panel, axis, curve) in enumerate(zip(panels, axes, picture["slices"], strict=True)):
-        entries = [_draw_curve(panel, curve)]
+        entries = [_draw_curve(panel, curve, dotted=axis.values is not None and not single)]
         if single and picture["points"]:
             entries.append(_draw_points(panel, picture["points"], narrow))
         if picture.get("control"):
@@ -42,29 +43,23 @@ def draw(
             entries.append(_draw_region(panel, axis, region[at]))
         show_factor(panel, "x", axis, width)
         show_objective(panel)
-    if single:
-        panels[0].set_title(wrapped(objective, width, 3))
-    else:
-        through = "at the recommendation" if best is not None else "fixed"
-        title = (
-            wrapped(objective, figure.bbox.width - 20, 3)
-            + "\n"
-            + wrapped(f"along each factor, with the others {through}", figure.bbox.width)
-        )
-        figure.suptitle(title, x=0.01, ha="left", fontsize="medium")
+    others = "fixed" if best is None else "as recommended"
+    add_title(figure, objective if single else f"{objective} along each factor, the others {others}")
     look.add_legend(figure, entries)
     return figure
 
 
-def _draw_curve(panel: Axes, curve: Mapping[str, Any]) -> Entry:
+def _draw_curve(panel: Axes, curve: Mapping[str, Any], dotted: bool) -> Entry:
     band = panel.fill_between(curve["x"], curve["low"], curve["high"], color=look.TEAL, alpha=0.17, lw=0, zorder=2)
-    (line,) = panel.plot(curve["x"], curve["mean"], color=look.TEAL, linewidth=2.2, zorder=4)
+    (line,) = panel.plot(curve["x"], curve["mean"], color=look.TEAL, linewidth=2, zorder=4)
+    if dotted:  # only these values can be delivered
+        panel.plot(curve["x"], curve["mean"], "o", color=look.TEAL, markersize=4.5, zorder=4)
     return (band, line), "Estimate, 95% interval"
 
 
 def _draw_points(panel: Axes, points: Sequence[Mapping[str, Any]], narrow: bool) -> Entry:
     counts = np.array([point["count"] for point in points])
-    areas = np.maximum(LARGEST_DOT * counts / max(counts.max(), 8) * (0.6 if narrow else 1), SMALLEST_DOT)
+    areas = np.maximum(LARGEST_DOT * counts / max(counts.max(), SMALL_COUNT), SMALLEST_DOT) * (0.6 if narrow else 1)
     x, y = [point["treatment"][0] for point in points], [point["mean"] for point in points]
     panel.scatter(x, y, areas, color=look.INK, alpha=0.45, linewidths=0, zorder=3)
     handle = Line2D([], [], marker="o", linestyle="", color=look.INK, alpha=0.45, mew=0, markersize=6.5)

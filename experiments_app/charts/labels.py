@@ -13,16 +13,16 @@ from .axis import Axis
 
 CHARACTER = 7.5  # pixels: a generous mean width of a letter or digit
 MARGIN = 0.02  # of an axis, so that marks at its ends are whole
+TICK_SPACING = 38  # pixels, at least
 ROUND_STEPS = [1, 2, 5, 10]
 
 
 def number(value: float, digits: int = 10) -> str:
     """A number as people write it: 12,500 and −0.25."""
     rounded = float(f"{value:.{digits}g}") + 0.0
-    plain = rounded == 0 or 1e-6 <= abs(rounded) < 1e12
-    return (f"{rounded:,.12f}".rstrip("0").rstrip(".") if plain and abs(rounded) < 1 else f"{rounded:,.12g}").replace(
-        "-", "−"
-    )
+    # The general format would give these an exponent.
+    text = np.format_float_positional(rounded) if 1e-7 <= abs(rounded) < 1e-4 else f"{rounded:,.12g}"
+    return text.replace("-", "−")
 
 
 def wrapped(text: str, pixels: float, lines: int = 2) -> str:
@@ -49,7 +49,7 @@ def show_factor(panel: Axes, side: Literal["x", "y"], axis: Axis, pixels: float,
 
 def show_objective(panel: Axes) -> None:
     """Round ticks and a faint grid, with no spine, on the vertical side."""
-    panel.yaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
+    panel.yaxis.set_major_locator(MaxNLocator("auto", steps=ROUND_STEPS, min_n_ticks=4))
     panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     panel.grid(axis="y")
     panel.spines["left"].set_visible(False)
@@ -59,14 +59,15 @@ def show_objective(panel: Axes) -> None:
 def _ticks(axis: Axis, pixels: float, side: str) -> list[float]:
     """Listed values or round numbers, as many as have room."""
     low, high = axis.bounds
-    count = max(int(pixels / 60), 3)
+    room = CHARACTER * len(number(max(low, high, key=abs), 3)) + 16 if side == "x" else 0
+    count = max(int(pixels / max(room, TICK_SPACING)), 2)
     if axis.values is not None:
         candidates = np.asarray(axis.values, float)
     elif axis.log and high / low >= 10:
-        multiples = (1, 2, 5) if 3 * math.log10(high / low) <= count + 1 else (1,)
+        multiples = (1, 2, 5) if 3 * math.log10(high / low) <= max(count, 5) else (1,)
         candidates = np.asarray(LogLocator(subs=multiples, numticks=99).tick_values(low, high))
     else:
-        candidates = np.asarray(MaxNLocator(count, steps=ROUND_STEPS).tick_values(low, high))
+        candidates = np.asarray(MaxNLocator(min(count, 14), steps=ROUND_STEPS).tick_values(low, high))
     ticks: list[float] = []
     taken = -math.inf
     for tick in candidates.tolist():

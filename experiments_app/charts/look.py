@@ -12,9 +12,9 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 INK, MUTED, GRID, WHITE = "#1c2430", "#5b6675", "#e3e7ec", "#ffffff"
-TEAL, PALE_TEAL = "#0f6b6b", "#c3dedd"
+TEAL, LIGHT_TEAL = "#0f6b6b", "#6cc3bd"
 AMBER, PALE_AMBER = "#c2620a", "#fcf1e3"
-GREY, PALE_GREY = "#9aa4b1", "#e9ecf0"
+GREY, PALE_GREY = "#9aa4b1", "#e1e5eb"
 
 PIXELS_PER_INCH = 96  # as in CSS
 WIDE, NARROW = 860, 360  # pixels
@@ -56,7 +56,7 @@ STYLE: dict[Any, Any] = {
     "legend.columnspacing": 1.2,
     "figure.labelsize": "medium",
     "figure.constrained_layout.h_pad": 0.06,
-    "figure.constrained_layout.w_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.08,
 }
 
 # matplotlib keeps its settings in one global, and some of them can be given in no other way.

@@ -1,6 +1,7 @@
 """The response over two factors: a map of the estimate beside a map of its uncertainty."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,21 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import look
 from .axis import Axis
-from .labels import number, show_factor, wrapped
+from .labels import number, show_factor
+from .layout import add_title
 from .marks import REGION, Entry, mark_best
 
 # Both stop short of dark, so that ink and amber marks can be read anywhere on them.
-ESTIMATE = LinearSegmentedColormap.from_list("estimate", ["#f7fbfa", "#c3dedd", "#82bcb9", "#3f9693"])
+ESTIMATE = LinearSegmentedColormap.from_list("estimate", ["#fdfefd", "#d7ebe8", "#9fd0cb", "#55a8a3"])
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["#fbfcfd", "#cfd5dd", "#8f9aa9"])
 Z_95 = 1.96
+LABEL_ROOM = 0.05  # of the panel, around a contour's label
 
 
 def draw(
@@ -31,9 +35,9 @@ def draw(
     region: Sequence[Sequence[float]] | None,
     narrow: bool,
 ) -> Figure:
-    figure = look.new_figure(narrow, 660 if narrow else 390)
+    figure = look.new_figure(narrow, 650 if narrow else 385)
     estimate, doubt = figure.subplots(*((2, 1) if narrow else (1, 2)))
-    width, height = (230, 240) if narrow else (300, 300)
+    width, height = (210, 240) if narrow else (300, 300)
     for panel in (estimate, doubt):
         show_factor(panel, "x", axes[0], width, margin=0)
         show_factor(panel, "y", axes[1], height, margin=0)
@@ -41,12 +45,13 @@ def draw(
     grid = picture["map"]
     mean, margin = np.array(grid["mean"], float), Z_95 * np.array(grid["sd"], float)
     # A scale no finer than the uncertainty, so that a flat surface looks flat.
-    levels = _levels(mean, 10, least_span=float(np.median(margin)))
+    levels = _levels(mean, 12, least_span=3 * float(np.median(margin)))
     scale = _shade(estimate, grid, mean, levels, ESTIMATE)
-    _draw_contours(estimate, grid, mean, levels)
+    _draw_contours(estimate, axes, grid, levels, best, region)
     _shade(doubt, grid, margin, _levels(margin, 7, least_span=margin.max() / 2), DOUBT)
-    estimate.set_title(wrapped(f"Estimated {objective}", width + 40, 3))
-    doubt.set_title("Uncertainty (± for a 95% interval)")
+    add_title(figure, objective)
+    estimate.set_title("Estimate", color=look.MUTED)
+    doubt.set_title("Uncertainty (±, 95%)", color=look.MUTED)
     entries = []
     if best is not None:
         mark_best(doubt, best[0], best[1], best)
@@ -87,19 +92,46 @@ def _shade(
 
 
 def _draw_contours(
-    panel: Axes, grid: Mapping[str, Any], mean: NDArray[np.float64], levels: NDArray[np.float64]
+    panel: Axes,
+    axes: Sequence[Axis],
+    grid: Mapping[str, Any],
+    levels: NDArray[np.float64],
+    best: Sequence[float] | None,
+    region: Sequence[Sequence[float]] | None,
 ) -> None:
-    crossed = levels[(levels > mean.min()) & (levels < mean.max())]
-    if crossed.size:
-        lines = panel.contour(grid["x"], grid["y"], mean, crossed, colors=look.TEAL, linewidths=0.6, linestyles="solid")
-        for label in panel.clabel(lines, fmt=number, fontsize=8.5, colors=look.INK, inline_spacing=3):
-            label.set_in_layout(False)
+    """Label each contour once, where it is furthest from the frame, the marks and the other labels."""
+    crossed = levels[(levels > np.min(grid["mean"])) & (levels < np.max(grid["mean"]))]
+    if not crossed.size:
+        return
+    lines = panel.contour(grid["x"], grid["y"], grid["mean"], crossed, colors=look.TEAL, linewidths=0.6, linestyles="-")
+    taken = [] if best is None else [_positions(axes, [best])]
+    if region is not None:
+        (left, bottom), (right, top) = _positions(axes, np.transpose(region))
+        corners = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
+        taken += [np.linspace(start, stop, 20) for start, stop in pairwise(corners)]
+    places = []
+    for path in reversed(lines.get_paths()):
+        vertices = np.asarray(path.vertices)
+        along = _positions(axes, vertices)
+        room = np.minimum(along, 1 - along).min(axis=1)
+        if taken:
+            room = np.minimum(room, 0.7 * np.linalg.norm(along[:, None] - np.concatenate(taken), axis=2).min(axis=1))
+        if room.max(initial=0) >= LABEL_ROOM:
+            places.append(tuple(vertices[room.argmax()]))
+            taken.append(along[[room.argmax()]])
+    if places:
+        panel.clabel(lines, manual=places, fmt=number, fontsize=8.5, colors=look.INK, inline_spacing=3)
+
+
+def _positions(axes: Sequence[Axis], treatments: ArrayLike) -> NDArray[np.float64]:
+    return np.column_stack([axis.position(x) for axis, x in zip(axes, np.transpose(treatments), strict=True)])
 
 
 def _draw_region(panel: Axes, region: Sequence[Sequence[float]]) -> Entry:
     (left, right), (bottom, top) = region
     box = Rectangle((left, bottom), right - left, top - bottom, fill=False, clip_on=False, zorder=5, in_layout=False)
     box.set(edgecolor=look.AMBER, linewidth=1.5, linestyle=(0, (3, 2)))
+    box.set_path_effects([withStroke(linewidth=3, foreground=look.WHITE, alpha=0.7)])
     return panel.add_patch(box), REGION
 
 

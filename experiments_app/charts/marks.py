@@ -16,4 +16,4 @@ def mark_best(panel: Axes, x: float, y: float, best: Sequence[float]) -> Entry:
     """A diamond, so that it differs from the other marks in shape as well as colour."""
     (mark,) = panel.plot([x], [y], "D", color=AMBER, markersize=8.5, mec=WHITE, mew=1.3, zorder=6, clip_on=False)
     mark.set_in_layout(False)
-    return mark, f"Recommended: {number(best[0], 6)}" if len(best) == 1 else "Recommended"
+    return mark, "Recommended" + f": {' and '.join(number(value, 6) for value in best)}" * (len(best) <= 2)

@@ -13,7 +13,9 @@ _POSITIVE = [
 CODES = np.array([*_POSITIVE, *(-code for code in _POSITIVE), -96, -66, -55, -9, -8, -7, -1], float)
 
 # The gap to the other values, as a share of their range, beyond which a code stands apart. Short codes are often real.
-SHORT_GAP, LONG_GAP = 1.0, 0.1
+SHORT_GAP, LONG_GAP = 0.4, 0.1
+FEW = 20  # with fewer values than this, gaps are common, and a short code needs one as wide as their range
+DEEPER = 3  # -99 stands out if it is this many times as far below zero as any other value
 HEAP = 3  # a long code among the other values stands out if it is this many times as common as any of them
 
 
@@ -42,5 +44,8 @@ def _stands_apart(code: float, count: int, others: NDArray[np.float64], commones
     low, high = others.min(), others.max()
     if code < 0 <= low and (code < -1 or count > 1):
         return True
+    if code < min(-10, DEEPER * low):
+        return True
+    share = LONG_GAP if long else SHORT_GAP if others.size >= FEW else 1
     gap = max(low - code, code - high)
-    return bool(gap > (LONG_GAP if long else SHORT_GAP) * (high - low) or (long and count >= HEAP * commonest))
+    return bool(gap > share * (high - low) or (long and count >= HEAP * commonest))

@@ -24,7 +24,7 @@ def read_numbers(texts: Sequence[str]) -> tuple[NDArray[np.float64], dict[str, l
     for at, shape in enumerate(shapes if texts else ()):
         by_shape[shape].append(at)
     readings = np.full((2, len(texts)), np.nan)
-    units = defaultdict(list)
+    units: dict[str, list[int]] = defaultdict(list)
     for shape, members in by_shape.items():
         number = read_number(tidy(shape))
         if number.unit:

@@ -42,6 +42,13 @@ def test_a_question_names_the_option_that_settles_it(check, capsys, rows, hint, 
     assert capsys.readouterr().out == f"id,outcome\n{printed}"
 
 
+def test_one_of_two_columns_with_the_same_name_can_be_chosen(check, capsys):
+    with pytest.raises(CommandError, match=r"--outcome as one of .*'spend \(column C\)'"):
+        check("key,spend,spend\na,1,2\n")
+    check("key,spend,spend\na,1,2\n", "--outcome=spend (column C)")
+    assert capsys.readouterr().out == "id,outcome\na,2\n"
+
+
 def test_a_problem_is_listed_and_fails_the_check(check, capsys):
     with pytest.raises(CommandError, match="Problems: 1"):
         check("key,spend\na,lots\nb,some\n", "--label=some=2")

@@ -86,6 +86,11 @@ def test_a_heap_of_one_code_among_real_values_is_noticed():
     assert asked(column(["20", "4000", "650", "999", "999", "999"])) == ["codes.y.999"]
 
 
+def test_a_code_is_noticed_beside_a_few_real_losses_or_a_wide_spread():
+    assert asked(column(["-12", "23400", "-99", "650"])) == ["codes.y.-99"]
+    assert asked(column([*range(60), 99])) == ["codes.y.99"]
+
+
 def test_a_code_is_settled_for_one_field_at_a_time():
     content = "id,y,z\na,99,99\nb,1,95\nc,0,12\n"
     answers = read(content, Field("y", binary=True), Field("z"), codes={"y.99": "missing"})

@@ -53,6 +53,7 @@ def _read(options: dict[str, Any]) -> tabular.Answers:
     try:
         choices = tabular.Choices.from_dict(
             {key: options[key] for key in ("decimal", "percent", "repeats", "missing")}
+            | {"id_column": options["id"], f"columns.{outcome.name}": outcome.name}
             | {f"codes.{outcome.name}.{code}": "real" for code in options["real"]}
             | {f"labels.{outcome.name}": dict(label.rpartition("=")[::2] for label in options["label"])}
         )
