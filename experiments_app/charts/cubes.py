@@ -92,7 +92,7 @@ def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float
     figure = look.new_figure(narrow, 330 if narrow else 420)
     panel = figure.subplots()
     panel.set_box_aspect(0.95 if narrow else 0.6)
-    width, height = (280, 265) if narrow else (590, 355)
+    width, height = (235, 250) if narrow else (590, 355)
     extents = [np.diff(axis.position(partition.bounds[:, at]))[:, 0] for at, axis in enumerate(axes)]
     entries = _fill_by_fate(
         panel, partition.bounds, partition.fates, np.minimum(extents[0] * width, extents[1] * height)

@@ -24,7 +24,7 @@ from .marks import REGION, Entry, mark_best
 ESTIMATE = LinearSegmentedColormap.from_list("estimate", ["#fdfefd", "#d7ebe8", "#9fd0cb", "#55a8a3"])
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["#fbfcfd", "#cfd5dd", "#8f9aa9"])
 Z_95 = 1.96
-LABEL_ROOM = 0.05  # of the panel, around a contour's label
+LABEL_ROOM = 0.065  # of the panel, around a contour's label
 
 
 def draw(

@@ -62,12 +62,14 @@ def test_a_file_that_is_not_there_is_named(tmp_path):
         call_command("check-upload", tmp_path / "absent.csv", "--outcome=y")
 
 
-def test_it_needs_no_database_scipy_or_matplotlib(tmp_path):
-    (tmp_path / "results.csv").write_text("assignment_id,y\na,1\n")
+def test_it_writes_utf8_and_needs_no_database_scipy_or_matplotlib(tmp_path):
+    (tmp_path / "results.csv").write_text("assignment_id,y\nZoë,1\n", "utf-8")
     command = [sys.executable, "-X", "importtime", MANAGE, "check-upload", tmp_path / "results.csv", "--outcome=y"]
     environment = os.environ | {"BLIN_DATA_DIR": str(tmp_path), "DJANGO_SETTINGS_MODULE": "blin_site.settings"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert done.stdout == "id,outcome\na,1\n"
+    done = subprocess.run(
+        command, env=environment | {"PYTHONIOENCODING": "ascii"}, capture_output=True, encoding="utf-8", check=True
+    )
+    assert done.stdout == "id,outcome\nZoë,1\n"
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"numpy", "scipy", "matplotlib"} == {"numpy"}
     assert not list(tmp_path.glob("*.sqlite*"))

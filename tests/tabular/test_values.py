@@ -120,3 +120,7 @@ def test_a_choice_that_cannot_be_used_is_named(document):
     with pytest.raises(BadChoice) as caught:
         Choices.from_dict(document)
     assert [caught.value.key] == list(document)
+
+
+def test_a_long_column_keeps_every_value_on_its_row():
+    assert values(column([f"{n},5" for n in range(60_000)])) == [n + 0.5 for n in range(60_000)]

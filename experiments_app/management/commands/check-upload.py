@@ -1,6 +1,8 @@
 """`blin check-upload`: show how a results file would be read, without a study."""
 
+import io
 import math
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -32,6 +34,8 @@ class Command(BaseCommand):
         parser.add_argument("--label", metavar="TEXT=NUMBER", help="the number for a text answer", **repeatable)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # the output is a CSV file, whatever the console's code page
         answers = _read(options)
         for problem in answers.problems:
             self.stderr.write(problem.message)
