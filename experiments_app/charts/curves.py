@@ -15,6 +15,7 @@ from .layout import add_title, panel_grid
 from .marks import REGION, Entry, mark_best
 
 SMALLEST_DOT, LARGEST_DOT = 15, 120  # areas in square points
+ROOMY = 30  # more dots than this are drawn smaller
 SMALL_COUNT = 8  # means of fewer people than this never get the largest dot
 
 
@@ -59,10 +60,15 @@ def _draw_curve(panel: Axes, curve: Mapping[str, Any], dotted: bool) -> Entry:
 
 def _draw_points(panel: Axes, points: Sequence[Mapping[str, Any]], narrow: bool) -> Entry:
     counts = np.array([point["count"] for point in points])
-    areas = np.maximum(LARGEST_DOT * counts / max(counts.max(), SMALL_COUNT), SMALLEST_DOT) * (0.6 if narrow else 1)
-    x, y = [point["treatment"][0] for point in points], [point["mean"] for point in points]
-    panel.scatter(x, y, areas, color=look.INK, alpha=0.45, linewidths=0, zorder=3)
-    handle = Line2D([], [], marker="o", linestyle="", color=look.INK, alpha=0.45, mew=0, markersize=6.5)
+    crowding = np.sqrt(min(1, ROOMY / len(points))) * (0.6 if narrow else 1)
+    areas = np.maximum(LARGEST_DOT * counts / max(counts.max(), SMALL_COUNT), SMALLEST_DOT) * crowding
+    x, y = np.array([(point["treatment"][0], point["mean"]) for point in points]).T
+    style: dict[str, Any] = {"marker": "o", "linestyle": "", "color": look.INK, "alpha": 0.42, "mew": 0}
+    # A few sizes, because the SVG then holds each circle once.
+    diameters = np.round(2 * np.sqrt(areas)) / 2
+    for diameter in np.unique(diameters):
+        panel.plot(x[diameters == diameter], y[diameters == diameter], markersize=diameter, zorder=3, **style)
+    handle = Line2D([], [], markersize=6.5, **style)
     fewest, most = number(counts.min()), number(counts.max())
     return handle, f"Observed mean (n = {most if fewest == most else f'{fewest} to {most}'})"
 

@@ -153,6 +153,11 @@ def test_a_page_of_charts_is_small_even_with_thousands_of_cubes():
     assert len(render(response(axes))) + len(render(cubes_figure(axes, [many], [4, 1]))) < 150_000
 
 
+def test_a_curve_with_hundreds_of_observed_means_is_small():
+    points = [{"treatment": [n / 25], "count": n, "mean": 0} for n in range(1, 201)]
+    assert len(render(response_figure([PRICE], "profit", picture([PRICE]) | {"points": points}, [4], None))) < 70_000
+
+
 def test_a_figure_can_be_a_pdf():
     assert render(response([PRICE]), "pdf").startswith(b"%PDF")
 
