@@ -19,6 +19,7 @@ from .surface import CAUTIOUS, Surface, fit_surface
 PAIRS = 6  # of hyperparameter samples
 INTERVAL_SDS = 2.3  # found by simulation: 1.96 covers too seldom once the same data have chosen the treatment
 REGION_SDS = 1.645
+LEAN = 1 / 3  # of the way from a cube's centre to the leader's side of it; found by simulation
 BAYES_FACTOR = 10  # against a flat surface, above which a study is conclusive
 TEST_LENGTHS = (0.15, 0.5)  # times the root of the number of factors: a narrow peak and a broad one
 TEST_AMPLITUDES = (0.05, 0.15, 0.5)  # of the objective's spread within a batch
@@ -84,7 +85,8 @@ def _region(
     """
     space = cubes.space
     # A large cube beside the peak can hold it although its centre is poor, so its side nearest the leader counts too.
-    near = (cubes.centres + space.unit(np.clip(leader, cubes.lowest, cubes.highest))) / 2
+    nearest = space.unit(np.clip(leader, cubes.lowest, cubes.highest))
+    near = cubes.centres + LEAN * (nearest - cubes.centres)
     points = np.vstack([space.unit(leader[None]), cubes.centres, space.unit(space.deliverable(near))])
     lead, sd = surface.average(lambda process: process.against_first(points))
     plausible = (lead > -REGION_SDS * sd)[1:].reshape(2, -1).any(0)

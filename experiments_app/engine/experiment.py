@@ -65,7 +65,7 @@ def _checked(design: Design, outcomes: Mapping[str, ArrayLike], rows: int) -> di
 
 def _column(outcome: Outcome, given: ArrayLike, rows: int) -> np.ndarray:
     try:
-        values = np.ma.filled(np.ma.array(given, dtype=float, copy=True), np.nan)
+        values: np.ndarray = np.ma.filled(np.ma.array(given, dtype=float, copy=True), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"'{outcome.name}' must hold numbers, with NaN where they are missing.") from None
     if values.shape != (rows,):

@@ -62,7 +62,7 @@ class Partition:
         return self.space.by_axis(lambda axis, *columns: axis.inside(*columns), self.start, self.stop, fractions)
 
     def holds(self, treatment: np.ndarray) -> np.ndarray:
-        return ((self.lowest <= treatment) & (treatment <= self.highest)).all(1)
+        return np.all((self.lowest <= treatment) & (treatment <= self.highest), axis=1)
 
     def split(self, chosen: np.ndarray, along: np.ndarray | int) -> tuple["Partition", np.ndarray]:
         """Halve the chosen cubes that can be halved along their given axes. Also gives each new cube's parent."""

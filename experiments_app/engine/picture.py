@@ -6,7 +6,7 @@ import numpy as np
 
 from .cells import Cells, group_means
 from .evidence import group_points
-from .space import Axis, Space
+from .space import Axis, DiscreteAxis, Space
 from .surface import Surface
 
 SLICE_POINTS = 81
@@ -45,6 +45,8 @@ def draw_picture(surface: Surface, space: Space, cells: Cells, through: np.ndarr
 
 
 def _ticks(axis: Axis, most: int) -> np.ndarray:
+    if isinstance(axis, DiscreteAxis) and axis.end <= most:
+        return axis.at(np.arange(axis.end))
     return np.unique(axis.deliverable(np.linspace(0, 1, most)))
 
 

@@ -15,7 +15,7 @@ from .sheet import History, Sheet
 from .space import Space
 from .step import Step
 
-FIRST_CUBES = {1: 16, 2: 64, 3: 64, 4: 256, 5: 256, 6: 256}  # by number of factors: fine enough to learn from at once
+FIRST_CUBES = {1: 16, 2: 64, 3: 64, 4: 128, 5: 256, 6: 256}  # by number of factors: fine enough to learn from at once
 MAX_CUBES = 2000  # bounds a decision's time and size
 MAX_CONTENDERS = 256  # cubes that enter the joint draws, whose cost grows with the cube of their number
 CONTENDER_SDS = 3.0  # a cube further than this behind the leader would win almost no draws
@@ -29,11 +29,11 @@ WIDE_EDGE = 0.3  # along a wider edge, centres alone would give a factor too few
 
 def open_study(design: Design, space: Space) -> Step:
     cubes = Partition.whole(space)
-    while (room := FIRST_CUBES[space.d] - len(cubes)) and cubes.edges.any():
-        edges = np.round(cubes.edges, 9)
+    while (room := FIRST_CUBES[space.d] - len(cubes)) and (cubes.edges > 0).any():
+        edges = np.where(cubes.edges > 0, np.round(cubes.edges, 9), -1)  # rounded, so that equal edges go in order
         chosen = np.zeros(len(cubes), dtype=bool)
         chosen[np.argsort(-edges.max(1), kind="stable")[:room]] = True
-        cubes = cubes.split(chosen, np.where(cubes.edges > 0, edges, -1).argmax(1))[0]
+        cubes = cubes.split(chosen, edges.argmax(1))[0]
     live = np.ones(len(cubes), dtype=bool)
     return Step(cubes.record(live=live, was_live=live), _size(design, 0))
 

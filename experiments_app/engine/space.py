@@ -24,8 +24,7 @@ class Axis:
     def __init__(self, factor: Factor) -> None:
         self.low, self.high = factor.bounds
         self.log = factor.scale == "log"
-        self.count = factor.count
-        self.end = float(self.count or 1)
+        self.end = float(factor.count or 1)  # the last mark
         self._width = np.log(self.high / self.low) if self.log else self.high - self.low
 
     def unit(self, value: np.ndarray) -> np.ndarray:

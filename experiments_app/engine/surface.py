@@ -29,7 +29,7 @@ class Surface:
     samples: tuple[Process, ...]  # at others, drawn from their approximate posterior
 
     def mean(self, points: np.ndarray) -> np.ndarray:
-        return sum(process.mean(points) for process in self.samples) / np.float64(len(self.samples))
+        return np.mean([process.mean(points) for process in self.samples], axis=0)
 
     def control_mean(self) -> float:
         return sum(process.control_mean() for process in self.samples) / len(self.samples)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from numbers import Integral, Real
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -62,23 +63,27 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)  # NumPy's numbers are Real too
+
+
 def _number(value: Any) -> int | float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if not _is_number(value):
         raise ValueError("Give a number.")
     if value != 0 and not SMALLEST_NUMBER <= abs(value) <= LARGEST_NUMBER:
         raise ValueError(f"Give 0, or a number between {SMALLEST_NUMBER:g} and {LARGEST_NUMBER:g} in size.")
-    return value
+    return int(value) if isinstance(value, Integral) else float(value)
 
 
 def _positive(value: Any) -> int | float:
     if _number(value) <= 0:
         raise ValueError("Give a number above 0.")
-    return value
+    return _number(value)
 
 
 def whole_number(low: int, high: int) -> BeforeValidator:
     def check(value: Any) -> int:
-        if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high or value % 1:
+        if not _is_number(value) or not low <= value <= high or value % 1:
             raise ValueError(f"Give a whole number from {low:,} to {high:,}.")
         return int(value)
 

@@ -131,3 +131,8 @@ def test_reading_designs_loads_neither_scipy_nor_django():
     modules = ", ".join(f"experiments_app.engine.{name}" for name in ("design", "examples", "report"))
     code = f"import sys, {modules}; print(sorted({{'scipy', 'django'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_numpy_numbers_are_numbers():
+    design = Design.from_dict(document(factors=[{"name": "x", "values": np.arange(3)}], batches=np.full(2, 5)))
+    assert design.to_dict() == document(factors=[{"name": "x", "values": [0, 1, 2]}], batches=[5, 5])

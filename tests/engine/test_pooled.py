@@ -77,3 +77,8 @@ def test_revenue_that_is_flat_in_price_is_seldom_called_a_finding():
         for seed in range(40)
     ]
     assert sum(report["conclusive"] or report["gain"]["low"] > 0 for report in reports) <= 2
+
+
+def test_listed_values_of_wildly_different_sizes_still_fill_the_first_batch():
+    values = [-2, -1, *(k * 1e-12 for k in range(40)), 1]
+    assert len(set(start(factors=[{"name": "x", "values": values}]).ask()["x"])) == 16
