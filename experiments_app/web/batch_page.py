@@ -12,6 +12,13 @@ from .study_views import Request, study_view
 
 
 @study_view("GET")
+def latest(request: Request, study: Study) -> HttpResponse:
+    """The last batch that has a decision to show, or else the first."""
+    decided = queries.decisions(study).values_list("after", flat=True).last()
+    return redirect("batch", study.pk, decided or 1)
+
+
+@study_view("GET")
 def show(request: Request, study: Study, number: int) -> HttpResponse:
     batch, decision = queries.batch(study, number), queries.decisions(study).filter(after=number).first()
     context = {

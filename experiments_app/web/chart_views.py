@@ -58,7 +58,8 @@ def _draw(study: Study, decision: Decision, kind: str, narrow: bool) -> bytes:
     def in_order(by_factor: dict[str, Any] | None) -> list[Any] | None:
         return [by_factor[factor.name] for factor in design.factors] if by_factor else None
 
-    best = None if report["control_wins"] else in_order(report["best"])
+    # A chart marks this point as recommended, which a best guess is not.
+    best = in_order(report["best"]) if report["conclusive"] and not report["control_wins"] else None
     if kind == "cubes":
         states = queries.decisions(study).filter(after__lte=decision.after).values_list("state", flat=True)
         steps = [[cube | {"bounds": in_order(cube["bounds"])} for cube in state["cubes"]] for state in states]
@@ -66,5 +67,5 @@ def _draw(study: Study, decision: Decision, kind: str, narrow: bool) -> bytes:
     if decision.picture is None:
         raise Http404
     objective = figures.labelled(design.formula, figures.objective_unit(design))
-    region = in_order(report["region_bounds"])
+    region = None if report["control_wins"] else in_order(report["region_bounds"])
     return charts.render(charts.response_figure(axes, objective, decision.picture, best, region, narrow=narrow))

@@ -44,8 +44,9 @@ def listed(items: Sequence[str]) -> str:
 
 
 def with_unit(number: str, unit: str | None) -> str:
-    if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":
-        return f"{unit}{number}".replace(f"{unit}−", f"−{unit}")
+    if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":  # a currency sign
+        cents = "0" if number[-2:-1] == "." else ""
+        return f"{unit}{number}{cents}".replace(f"{unit}−", f"−{unit}")
     return f"{number}\N{NO-BREAK SPACE}{unit}" if unit else number
 
 

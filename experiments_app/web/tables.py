@@ -9,7 +9,7 @@ from experiments_app.engine.design import Design, Factor
 
 from .figures import labelled, level, percent, rounded, span
 
-FATES = {"live": "Live", "reinstated": "Brought back", "eliminated": "Eliminated now", "out": "Eliminated earlier"}
+FATES = {"live": "Live", "reinstated": "Reinstated", "eliminated": "Just eliminated", "out": "Eliminated earlier"}
 BAND = ("mean", "low", "high")
 BAND_HEAD = ("Estimate", "95% band from", "to")
 CURVE_ROWS = 25  # about as many points as the eye takes from a curve

@@ -17,6 +17,7 @@ study = [
     path("retry/", study_page.retry, name="study-retry"),
     path("report/", report_page.show, name="report"),
     path("data.csv", report_page.data, name="study-data"),
+    path("batches/", batch_page.latest, name="batches"),
     path("batches/<int:number>/", batch_page.show, name="batch"),
     path("batches/<int:number>/sheet.csv", batch_page.sheet, name="batch-sheet"),
     path("batches/<int:number>/close/", batch_page.close, name="batch-close"),

@@ -79,7 +79,7 @@ def describe_decision(design: Design, decision: Decision) -> str:
     else:
         sentences = ["No cube was eliminated."]
     if fates["reinstated"]:
-        sentences.append(f"The new results brought back {counted(fates['reinstated'], 'cube')} eliminated earlier.")
+        sentences.append(f"The new results reinstated {counted(fates['reinstated'], 'cube')} eliminated earlier.")
     if any(cube.split for cube in live):
         sentences.append("Cubes were split to look more closely.")
     share = percent(sum(cube.share for cube in live))
@@ -103,7 +103,7 @@ def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
         return Verdict(best, ["The treatments differ, and this one is estimated to be the best.", gain], backed=True)
     guess = f"The best guess is {best}, but another may do as well."
     if report["baseline"] == "control" and report["gain"]["low"] > 0:
-        return Verdict("Better than the control, but too flat to tell which treatment is best", [guess, gain])
+        return Verdict("Better than the control, but too flat to tell which is best", [guess, gain])
     unproven = "The results do not show that the treatments differ, which is no proof that they are all alike."
     return Verdict("Too flat to tell", [unproven, guess, gain])
 
@@ -112,7 +112,7 @@ def _for_the_control(design: Design, report: Mapping[str, Any]) -> Verdict:
     rival = report["runner_up"]
     sentences = [
         f"The estimates favour the control, {treatment(design, report['best'])}.",
-        f"Its closest rival is {treatment(design, rival['treatment'])}.",
+        f"The best of the other treatments is {treatment(design, rival['treatment'])}.",
         _gain(design, rival["gain"], "the control"),
     ]
     return Verdict("The control does best" if rival["gain"]["high"] < 0 else "No treatment beat the control", sentences)
@@ -120,7 +120,7 @@ def _for_the_control(design: Design, report: Mapping[str, Any]) -> Verdict:
 
 def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
     text = interval(gain)
-    amount = with_unit(text["estimate"], objective_unit(design))
+    amount = " ".join(filter(None, [text["estimate"], objective_unit(design)]))
     sentence = f"Its gain over {baseline} is {amount} a participant (95% interval {text['low']} to {text['high']})"
     return (
         f"{sentence}, so it is not shown to be better or worse." if gain["low"] <= 0 <= gain["high"] else f"{sentence}."

@@ -16,7 +16,7 @@ def test_an_example_runs_with_one_button_for_each_batch(signed_in):
     visitor.inspect("example-stepped-back")
 
     visitor.press("See the decision")
-    visitor.sees("Eliminated now")
+    visitor.sees("Just eliminated")
     visitor.inspect("batch")
     for tab, text in [("Report", "Recommended treatment"), ("Design", "Locked at launch")]:
         visitor.page.get_by_role("link", name=tab, exact=True).first.click()

@@ -25,6 +25,7 @@ OF_A_STUDY = {
     "study-retry": ("POST", ""),
     "study-data": ("GET", ""),
     "report": ("GET", ""),
+    "batches": ("GET", ""),
     "batch": ("GET", "batch"),
     "batch-sheet": ("GET", "batch"),
     "batch-close": ("GET POST", "batch"),

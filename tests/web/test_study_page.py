@@ -24,7 +24,7 @@ def crawl(client, study):
     pages, pending = {}, {address("study", study)}
     while pending:
         here = pending.pop()
-        pages[here] = response = client.get(here)
+        pages[here] = response = client.get(here, follow=True)
         assert response.status_code == 200, here
         if response["Content-Type"].startswith("text/html"):
             pending |= set(re.findall(rf'(?:href|src)="({address("study", study)}[^"]*)"', response.text)) - set(pages)
