@@ -38,6 +38,7 @@ _TOKEN = re.compile(
     r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),<>=!])"
     r"|(?P<word>[^-+*/^(),<>=!\s]+)(?P<called>\s*\()?"
 )
+_COMMA_IN_NUMBER = re.compile(r"\b[0-9]+,[0-9]")
 _GRAMMAR = (
     "Write it with numbers (such as 3.5), names, + - * / ^, brackets, single comparisons "
     "and abs, exp, log, sqrt, min or max."
@@ -89,6 +90,8 @@ class Formula:
 def parse(text: str) -> Formula:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"Use at most {MAX_LENGTH} characters.")
+    if _COMMA_IN_NUMBER.search(text):  # max(0, price - 3,5) would be the greatest of three
+        raise FormulaError("Write decimals with a point, as in 3.5, and put a space after any comma.")
     source, leaves = _as_python(text)
     try:
         tree = ast.parse(source, mode="eval")

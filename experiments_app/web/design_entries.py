@@ -9,7 +9,7 @@ from typing import Any
 
 from experiments_app.engine import Design
 
-from .number_fields import COMMA_IN_DIGITS, typed
+from .number_fields import typed
 
 Entries = dict[str, Any]
 
@@ -39,7 +39,6 @@ def to_entries(design: Design) -> Entries:
     entries |= {"control.used": bool(control), "control.share": control.get("share"), "batch_count": 4}
     for part in ("objective", "rule"):
         entries |= _flat(part, document[part])
-    entries["objective.formula"] = COMMA_IN_DIGITS.sub(", ", design.objective.formula or "")
     for index, outcome in enumerate(document["outcomes"]):
         entries |= _flat(f"outcomes.{index}", outcome)
     for index, factor in enumerate(document["factors"]):

@@ -9,7 +9,7 @@ from experiments_app.engine import Design, DesignError
 from experiments_app.engine.design import MAX_BATCHES, MAX_FACTORS, MAX_OUTCOMES
 
 from .design_entries import Entries, row_count, to_document
-from .number_fields import FormulaField, NumberField, NumberListField, PercentField, WholeField
+from .number_fields import NumberField, NumberListField, PercentField, WholeField
 
 ROW_LIMITS = {"factors": MAX_FACTORS, "outcomes": MAX_OUTCOMES}
 
@@ -53,7 +53,6 @@ def _study_fields() -> dict[str, forms.Field]:
         "objective.goal": _menu("Goal", {"maximise": "Maximise", "minimise": "Minimise"}),
         "objective.formula": _box(
             "Outcome or formula",
-            FormulaField,
             hint="the first outcome",
             required=False,
             help_text="Use the names above, as in bought * (price - 3.5).",

@@ -11,7 +11,6 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.IGNORECASE
 # 1,234 and 1.500 are thousands to some and decimals to others. Nobody pads a decimal to 1.500, but 1.234 is ordinary.
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s'])\d{3}(\1\d{3})*")
-COMMA_IN_DIGITS = re.compile(r"(?<=\d),(?=\d)")
 
 
 def read_number(text: str) -> float:
@@ -75,10 +74,3 @@ class NumberListField(TypedField):
                 "It is not clear where one number ends. Write them like 0.5, 1, 1500, or like 0,5; 1; 1500."
             )
         return [read_number(part) for part in parts]
-
-
-class FormulaField(TypedField):
-    def read(self, text: str) -> str:
-        if COMMA_IN_DIGITS.search(text):  # max(0, price - 3,5) would be the greatest of three
-            raise forms.ValidationError("Write decimals with a point, as in 3.5, and put a space after any comma.")
-        return text

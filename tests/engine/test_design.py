@@ -78,7 +78,7 @@ def test_independent_faults_are_reported_together():
         ("y * price", {}, "'price' is not"),
         ("y.real", {}, "cannot be part"),
         ("open(y)", {}, "not a known function"),
-        ("y * 3,5", {}, "cannot be read"),
+        ("max(0, y - 3,5)", {}, "decimals with a point"),
         ("y * 9**9**9", {}, "no value"),
         ("-" * 60 + "y", {}, "nested"),
         ("y+" * 300 + "y", {}, "at most 500"),

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments_app.web.number_fields import (
-    FormulaField,
     NumberField,
     NumberListField,
     PercentField,
@@ -40,7 +39,6 @@ def test_numbers_are_read_as_people_type_them(field, text, number):
         *((NumberField, text) for text in ("1,234", "1.500", "1,234.5", "1 500", "nan", "1e999", "1_0", "5 kg")),
         *((WholeField, text) for text in ("2,5", "3.00", "1,000.000")),
         *((NumberListField, text) for text in ("100,200", "5, 10,20", "0,5 1,5", "1 000 2 000", "1,000; 2,000")),
-        (FormulaField, "max(0, price - 3,5)"),
     ],
 )
 def test_what_could_be_misread_is_refused(field, text):
