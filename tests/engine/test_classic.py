@@ -1,15 +1,15 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 
-from tests.engine.studies import X, Z, classic, run, start
+from experiments_app.engine.shapes import paper_example
+from tests.engine.studies import X, Z, classic, inside, run, start
 
 
 def paper(sheet, rng):
-    x = sheet.treatments
-    mean = 1 - 0.5 * np.linalg.norm(x - [0.8, 0.7], axis=1) - 0.3 * np.linalg.norm(x - [0.1, 0.1], axis=1)
-    return mean + 0.1 * rng.standard_normal(len(x))
+    return paper_example(sheet.treatments) + 0.1 * rng.standard_normal(len(sheet))
 
 
 def sizes(experiment):
@@ -47,3 +47,42 @@ def test_a_cube_goes_only_when_more_than_four_edges_behind(gap, fate):
     for _ in range(2):
         experiment.tell({"y": gap * experiment.ask()["x"]})
     assert [cube.fate for cube in experiment.decision.cubes] == [fate, "live"]  # 4 × 3 × 1/2 = 6
+
+
+def live_cubes(experiment):
+    return [cube for cube in experiment.decision.cubes if cube.in_play]
+
+
+def test_a_slope_keeps_its_top_five_cubes_in_every_batch():
+    # A cube k edges below the top is 0.9kr behind, which passes 4r from k = 5.
+    experiment, lowest = start(**classic(200_000, noise=0.1)), []
+    for _ in range(7):
+        experiment.tell({"y": 0.9 * experiment.ask()["x"]})
+        lowest.append(min(cube.start[0] for cube in live_cubes(experiment)))
+    assert lowest == [0, 0, 0, 1 - 5 / 8, 1 - 5 / 16, 1 - 5 / 32, 1 - 5 / 64]
+
+
+def test_a_tilted_plane_keeps_the_triangle_at_its_top_corner():
+    # The cube i and j edges from the corner is (0.6i + 0.3j)r behind, which is within 4r while 2i + j ≤ 13.
+    experiment = start(factors=[X, Z], **classic(500_000, noise=0.12))
+    for _ in range(5):
+        experiment.tell({"y": experiment.ask().treatments @ [0.6, 0.3]})
+    parents = {tuple(int((1 - stop) * 16) for stop in cube.stop) for cube in live_cubes(experiment)}
+    assert parents == {(i, j) for i, j in product(range(16), repeat=2) if 2 * i + j <= 13}
+    assert len(live_cubes(experiment)) == 4 * len(parents)
+
+
+@pytest.mark.parametrize(("factors", "seed"), [(1, 0), (1, 1), (1, 2), (2, 3), (2, 4)])
+def test_the_optimum_survives_and_live_points_are_within_sixteen_edges(factors, seed):
+    """Lemmas 2 and 3, down to an edge of 1/64, where most of the cone is more than 16r from its peak."""
+    rng, noise = np.random.default_rng(seed), 0.01
+    peak = rng.random(factors)
+    experiment = start(factors=[X, Z][:factors], seed=seed, **classic(1_000_000, noise=noise))
+    for edge in 0.5 ** np.arange(7 + (factors == 1)):
+        cubes = live_cubes(experiment)
+        corners = np.array([[cube.start, cube.stop] for cube in cubes])
+        assert np.ptp(corners, axis=1) == pytest.approx(edge)
+        assert any(inside(cube.bounds, dict(zip("xz", peak, strict=False))) for cube in cubes)
+        assert np.abs(corners - peak).max() <= 16 * edge
+        points = experiment.ask().treatments
+        experiment.tell({"y": rng.normal(-np.abs(points - peak).max(1), noise)})
