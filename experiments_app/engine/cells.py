@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import stdtrit
 
 from .design import Design
 from .sheet import CONTROL, History, Played
@@ -40,6 +41,11 @@ class Cells:
 
     def objective(self, value: np.ndarray) -> np.ndarray:
         return self.origin + self.scale * value
+
+    @property
+    def margin(self) -> float:
+        """Half of a 95% interval, in the objective's units, per standardised sd. Wider if the noise is ill known."""
+        return float(abs(self.scale) * stdtrit(self.freedom, 0.975))
 
 
 @dataclass(frozen=True, eq=False)

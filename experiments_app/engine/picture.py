@@ -1,8 +1,10 @@
 """The fitted surface as plain numbers for the charts, in the researcher's units."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from .cells import Cells, group_means
 from .evidence import group_points
@@ -12,36 +14,51 @@ from .surface import Surface
 SLICE_POINTS = 81
 MAP_POINTS = 41
 MAX_DOTS = 200
-BAND_SDS = 1.96
+BLUR = 0.05  # of a range: about the gap between first treatments, over which the band would pinch and swell
 
 
-def interval(centre: float, reach: float, name: str) -> dict[str, float]:
-    return {name: float(centre), "low": float(centre - reach), "high": float(centre + reach)}
+def draw_picture(
+    steering: Surface, cautious: Surface, space: Space, cells: Cells, through: np.ndarray
+) -> dict[str, Any]:
+    """The estimate is from the fit that chose the recommendation, and its error is judged by the cautious one."""
 
+    def predict(ticks: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The estimate and its standardised error on the grid of these ticks, with an axis per factor."""
+        grid = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1)
+        points = space.unit(grid.reshape(-1, space.d))
+        mean = steering.mean(points)
+        other, sd = cautious.average(lambda process: process.marginal(points))
+        squared_error = (sd[:-1] ** 2 + (mean - other[:-1]) ** 2).reshape(grid.shape[:-1])
+        for k, (axis, x) in enumerate(zip(space.axes, ticks, strict=True)):
+            squared_error = _blurred(squared_error, axis.unit(x), k)
+        return cells.objective(mean).reshape(squared_error.shape), np.sqrt(squared_error)
 
-def draw_picture(surface: Surface, space: Space, cells: Cells, through: np.ndarray) -> dict[str, Any]:
-    def predict(treatments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mean, sd = surface.average(lambda process: process.marginal(space.unit(treatments)))
-        return cells.objective(mean), abs(cells.scale) * sd
+    def band(mean: np.ndarray, sd: np.ndarray) -> dict[str, Any]:
+        return {"mean": _short(mean), "low": _short(mean - cells.margin * sd), "high": _short(mean + cells.margin * sd)}
 
     slices = []
     for k, (name, axis) in enumerate(zip(space.names, space.axes, strict=True)):
         x = np.union1d(_ticks(axis, SLICE_POINTS), through[k])
-        mean, sd = predict(np.where(np.arange(space.d) == k, x[:, None], through))
-        band = {"mean": mean, "low": mean - BAND_SDS * sd, "high": mean + BAND_SDS * sd}
-        slices.append({"factor": name, "x": x.tolist(), **{key: _short(line[:-1]) for key, line in band.items()}})
+        mean, sd = predict([x if other == k else through[[other]] for other in range(space.d)])
+        slices.append({"factor": name, "x": x.tolist(), **band(mean.ravel(), sd.ravel())})
 
     control = None
     if cells.control.any():
-        level = {key: _short(line[-1]) for key, line in band.items()}
-        control = level | {"count": int(cells.count[cells.control].sum())}
+        mean, sd = cautious.average(lambda process: process.marginal(space.unit(through[None])))
+        control = band(cells.objective(mean)[-1], sd[-1]) | {"count": int(cells.count[cells.control].sum())}
 
     grid = None
     if space.d == 2:
         x, y = (_ticks(axis, MAP_POINTS) for axis in space.axes)
-        mean, sd = (z[:-1].reshape(len(y), -1) for z in predict(np.stack(np.meshgrid(x, y), axis=2).reshape(-1, 2)))
-        grid = {"x": x.tolist(), "y": y.tolist(), "mean": _short(mean), "sd": _short(sd)}
-    return {"slices": slices, "map": grid, "points": _dots(surface, space, cells), "control": control}
+        mean, sd = predict([x, y])
+        sd *= cells.margin / ndtri(0.975)  # so that the usual multiple of it is the same interval as in the slices
+        grid = {"x": x.tolist(), "y": y.tolist(), "mean": _short(mean.T), "sd": _short(sd.T)}
+    return {"slices": slices, "map": grid, "points": _dots(steering, space, cells), "control": control}
+
+
+def _blurred(values: np.ndarray, places: np.ndarray, along: int) -> np.ndarray:
+    nearness = np.exp(-(((places[:, None] - places) / BLUR) ** 2) / 2)
+    return (values.swapaxes(along, -1) @ nearness / nearness.sum(0)).swapaxes(along, -1)
 
 
 def _ticks(axis: Axis, most: int) -> np.ndarray:
