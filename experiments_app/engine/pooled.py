@@ -1,6 +1,7 @@
 """The default rule: one surface fitted to every batch says which cubes to split and which to eliminate."""
 
 from collections.abc import Sequence
+from math import inf, prod
 
 import numpy as np
 
@@ -16,20 +17,26 @@ from .space import Space
 from .step import Step
 
 FIRST_CUBES = {1: 16, 2: 64, 3: 64, 4: 128, 5: 256, 6: 256}  # by number of factors: fine enough to learn from at once
+FEW_MORE = 1.5  # a space with at most this many treatments to a first cube gets a cube for each, so none goes untried
 MAX_CUBES = 2000  # bounds a decision's time and size
 MAX_CONTENDERS = 256  # cubes that enter the joint draws, whose cost grows with the cube of their number
 CONTENDER_SDS = 3.0  # a cube further than this behind the leader would win almost no draws
-DRAWS = 1000  # resolve a chance of one in a few hundred
-KEEP = 0.75  # the chance that the live cubes hold the optimum; modest, because a mistake can be reinstated
+DRAWS = 900  # resolve a chance of one in a few hundred
+KEEP = 0.83  # the chance that the live cubes hold the optimum; modest, because a mistake can be reinstated
+WEAK_SIGNAL = 4.0  # here the risk of 1 - KEEP is halved, and below it fades: such chances come from the prior
 SPLIT_CHANCE = 1 / 64  # a likelier cube is split, so that a few dozen stay live
-SPLITS = 2  # of one cube in one decision
+SPLITS = 3  # of one cube in one decision
 FINEST_EDGE = 0.04  # of the length scale: the surface is as good as flat across a smaller cube
+INSET = 0.16  # the blind first batch leans this share of the way to the middle, since extremes cost participants most
 WIDE_EDGE = 0.3  # along a wider edge, centres alone would give a factor too few values to show a curve
 
 
 def open_study(design: Design, space: Space) -> Step:
     cubes = Partition.whole(space)
-    while (room := FIRST_CUBES[space.d] - len(cubes)) and (cubes.edges > 0).any():
+    wanted, counts = FIRST_CUBES[space.d], [factor.count or inf for factor in design.factors]
+    if prod(counts) <= FEW_MORE * wanted:
+        wanted = int(prod(counts))
+    while (room := wanted - len(cubes)) and (cubes.edges > 0).any():
         edges = np.where(cubes.edges > 0, np.round(cubes.edges, 9), -1)  # rounded, so that equal edges go in order
         chosen = np.zeros(len(cubes), dtype=bool)
         chosen[np.argsort(-edges.max(1), kind="stable")[:room]] = True
@@ -54,7 +61,8 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
         cubes, parent = _split(cubes, chance, surface.mode.lengths)
     chance = _chances(surface.samples, cubes, contenders[parent], rng)
     mean = surface.mode.mean(cubes.centres)
-    live = _survivors(chance, mean, cubes.shares) if news else was_live
+    risk = (1 - KEEP) * surface.mode.signal / (surface.mode.signal + WEAK_SIGNAL)
+    live = _survivors(chance, mean, cubes.shares, risk) if news else was_live
     record = cubes.record(
         live=live,
         was_live=was_live[parent],
@@ -70,7 +78,10 @@ def assign(design: Design, space: Space, decision: Decision, rng: np.random.Gene
     live = np.flatnonzero(in_play(decision.cubes))
     cubes = Partition.of(space, [decision.cubes[index] for index in live])
     aside = rng.permuted(np.resize([0.25, 0.75], cubes.start.shape[::-1]), axis=1).T
-    treatments = cubes.inside(np.where(cubes.edges > WIDE_EDGE, aside, 0.5))
+    fractions = np.where(cubes.edges > WIDE_EDGE, aside, 0.5)
+    if not decision.after:
+        fractions = np.clip(fractions + INSET * (0.5 - cubes.centres) / np.maximum(cubes.edges, 1e-9), 0.02, 0.98)
+    treatments = cubes.inside(fractions)
     order = spread_order(space.unit(treatments), rng)
     menu = build_menu(design, treatments[order], live[order])
     return Sheet(space.names, menu, randomise(menu.probability, decision.next_size, rng))
@@ -113,9 +124,9 @@ def _split(cubes: Partition, chance: np.ndarray, lengths: np.ndarray) -> tuple[P
     return cubes, parent
 
 
-def _survivors(chance: np.ndarray, mean: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Drop the cubes that are least likely for their size, while the rest hold the optimum with chance KEEP."""
+def _survivors(chance: np.ndarray, mean: np.ndarray, shares: np.ndarray, risk: float) -> np.ndarray:
+    """Drop the cubes that are least likely for their size, up to this chance of dropping the optimum."""
     worst_first = np.lexsort((mean, chance / shares))
     live = np.zeros(len(chance), dtype=bool)
-    live[worst_first] = np.cumsum(chance[worst_first]) > 1 - KEEP
+    live[worst_first] = np.cumsum(chance[worst_first]) > risk
     return live

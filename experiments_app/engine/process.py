@@ -25,6 +25,10 @@ class Belief:
     rough: bool  # Matérn 1/2 if so, else Matérn 3/2
     length: float  # the median length scale, over the root of the number of factors
     dome: float  # how much worse the ends of the ranges are expected to be than the middle, in amplitudes
+    smooth: bool = False  # Matérn 5/2 in place of 3/2
+    tilt: float = 0.0  # the sd of a straight-line trend over the whole space, in amplitudes
+    bend: float = 0.0  # likewise, of a quadratic trend, interactions included
+    ends: float = 0.0  # how much faster the surface changes at the ends of a range than in the middle
 
 
 class Process:
@@ -35,7 +39,7 @@ class Process:
         s = self._s = len(evidence.sites)
         self._shared = self._shift / evidence.shifts.shape[1]  # the variance of the batches' average shift
 
-        self._kernel, self._decay, self._distance = self._matern(evidence.sites, evidence.sites)
+        self._kernel, self._decay, self._distance = self._prior(evidence.sites, evidence.sites)
         self._levels = np.zeros((len(evidence.value), 2))
         self._levels[:s, 0], self._levels[s : s + evidence.has_control, 1] = 1, 1
         loadings = np.hstack([np.sqrt(LEVEL_VARIANCE) * self._levels, np.sqrt(self._shift) * evidence.shifts])
@@ -55,14 +59,37 @@ class Process:
         # (r, 2) covariance of the measurements with the surface's level and the control's, in an average batch
         self._with_levels = LEVEL_VARIANCE * self._levels + self._shared * evidence.shifts.sum(1)[:, None]
 
+    def _warped(self, points: np.ndarray) -> np.ndarray:
+        """Coordinates about the middle, pulled apart at the ends and pressed together between them."""
+        x, ends = points - 0.5, self.belief.ends
+        return x * (1 + 4 * ends * x * x) / (1 + ends / 2) if ends else x
+
+    def _trends(self, points: np.ndarray) -> np.ndarray:
+        """A column for each term of the trend, scaled by its prior sd."""
+        x, belief = 2 * points - 1, self.belief
+        terms = belief.tilt * x
+        if belief.bend:
+            terms = np.hstack([terms, belief.bend * (x[:, None] * x[:, :, None]).reshape(len(x), -1)])
+        return terms * np.sqrt(self._amplitude / len(self.lengths))
+
+    def _prior(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The surface's covariance between two sets of points, with the Matérn part's decay and distances."""
+        kernel, decay, distance = self._matern(a, b)
+        if self.belief.tilt or self.belief.bend:
+            kernel = kernel + self._trends(a) @ self._trends(b).T
+        return kernel, decay, distance
+
+    def _prior_variance(self, points: np.ndarray) -> np.ndarray:
+        return self._amplitude + (self._trends(points) ** 2).sum(1)
+
     def _matern(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        stretch = (1 if self.belief.rough else np.sqrt(3)) / self.lengths
-        distance = cdist(a * stretch, b * stretch)
+        stretch = (1 if self.belief.rough else np.sqrt(5 if self.belief.smooth else 3)) / self.lengths
+        distance = cdist(self._warped(a) * stretch, self._warped(b) * stretch)
         decay = np.subtract(2 * self.theta[AMPLITUDE], distance)
         np.exp(decay, out=decay)
         if self.belief.rough:
             return decay, decay, distance
-        kernel = distance + 1
+        kernel = (distance / 3 + 1) * distance + 1 if self.belief.smooth else distance + 1
         kernel *= decay
         return kernel, decay, distance
 
@@ -74,7 +101,8 @@ class Process:
     def _domes(self, points: np.ndarray) -> np.ndarray:
         """(p, d) each factor's part of the prior mean."""
         depth = self.belief.dome * np.sqrt(self._amplitude / len(self.lengths)) * self._relevance
-        return -4 * (points - 0.5) ** 2 * depth
+        squares, ends = 4 * (points - 0.5) ** 2, self.belief.ends
+        return -depth * squares * (1 + ends / 2 * (squares - 1))
 
     def slope(self) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihood's gradient in theta, and its average information, which stands in for its curvature."""
@@ -82,12 +110,12 @@ class Process:
         half = lapack.dpotri(self._root, lower=True)[0].T  # one triangle of the inverse
         inverse = half + half.T
         inverse.flat[:: len(inverse) + 1] /= 2
-        x = (evidence.sites - 0.5) / self.lengths
+        x = self._warped(evidence.sites) / self.lengths
         # The kernel's derivative in a log length is `rate` times the squared difference of x along that axis.
         if self.belief.rough:
             rate = np.divide(self._decay, self._distance, out=np.zeros((s, s)), where=self._distance > 1e-9)
         else:
-            rate = 3 * self._decay
+            rate = (5 / 3 * (1 + self._distance) if self.belief.smooth else 3) * self._decay
         w, both = weights[:s, None], inverse[:s, :s] * rate
 
         pushed = np.zeros((len(weights), len(self.theta)))  # each derivative of the covariance, times the weights
@@ -109,11 +137,16 @@ class Process:
         return gradient, pushed.T @ inverse @ pushed / 2 + lifted.T @ inverse @ lifted
 
     def mean(self, points: np.ndarray) -> np.ndarray:
-        return self._mean(points, self._matern(points, self.evidence.sites)[0])
+        return self._mean(points, self._prior(points, self.evidence.sites)[0])
 
     def _mean(self, points: np.ndarray, kernel: np.ndarray) -> np.ndarray:
         level = self._weights @ self._with_levels[:, 0]
         return level + self._domes(points).sum(1) + kernel @ self._weights[: self._s]
+
+    @property
+    def signal(self) -> float:
+        """The surface's variance over the variance of all the results' mean: near 0 while they can show nothing."""
+        return float(self._amplitude / self._noise * (1 / self.evidence.variance[: self._s]).sum())
 
     def control_mean(self) -> float:
         return float(self._control_prior + self._weights @ self._with_levels[:, 1])
@@ -125,7 +158,7 @@ class Process:
 
     def _explained(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means at the points, then the control; and (r, p + 1) columns whose products are the variance explained."""
-        kernel = self._matern(points, self.evidence.sites)[0]
+        kernel = self._prior(points, self.evidence.sites)[0]
         cross = np.empty((len(points) + 1, len(self._weights)))
         cross[:-1], cross[-1] = self._with_levels.T
         cross[:-1, : self._s] += kernel
@@ -135,14 +168,14 @@ class Process:
     def marginal(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(p + 1,) means and variances, at the points and then the control."""
         mean, explained = self._explained(points)
-        prior = LEVEL_VARIANCE + self._shared + np.append(np.full(len(points), self._amplitude), 0)
+        prior = LEVEL_VARIANCE + self._shared + np.append(self._prior_variance(points), 0)
         return mean, np.maximum(prior - (explained**2).sum(0), 0)
 
     def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(p + 1,) means and their covariance, at the points and then the control."""
         mean, explained = self._explained(points)
         covariance = self._shared - explained.T @ explained
-        covariance[:-1, :-1] += self._matern(points, points)[0] + LEVEL_VARIANCE
+        covariance[:-1, :-1] += self._prior(points, points)[0] + LEVEL_VARIANCE
         covariance[-1, -1] += LEVEL_VARIANCE
         covariance.flat[:: len(covariance) + 1] += JITTER * (self._amplitude + self._shift + LEVEL_VARIANCE)
         return mean, covariance
@@ -150,5 +183,6 @@ class Process:
     def against_first(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(p,) means and variances of each point's lead over the first."""
         mean, explained = self._explained(points)
-        prior = 2 * (self._amplitude - self._matern(points, points[:1])[0][:, 0])
+        variance = self._prior_variance(points)
+        prior = variance + variance[0] - 2 * self._prior(points, points[:1])[0][:, 0]
         return mean[:-1] - mean[0], np.maximum(prior - ((explained[:, :-1] - explained[:, :1]) ** 2).sum(0), 0)

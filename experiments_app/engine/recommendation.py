@@ -7,9 +7,9 @@ import numpy as np
 from .cells import Cells
 from .evidence import gather
 from .partition import Partition
-from .surface import STEERING, Surface, fit_surface
+from .process import Process
+from .surface import STEEP_ENDED, STEERING, TRENDING, Surface, fit_surface
 
-STEERING_PAIRS = 2  # of hyperparameter samples; each costs two more factorisations per decision
 REACHES = (0.24, 0.06, 0.012)  # of each range: the search looks this far, in turn, around the best point so far
 STOPS = 13  # points tried along each line
 
@@ -21,7 +21,9 @@ class Recommendation:
 
 
 def steering_surface(cells: Cells, start: list[float] | None, rng: np.random.Generator) -> Surface:
-    return fit_surface(gather(cells), STEERING, STEERING_PAIRS, rng, start)
+    """The average of three beliefs. They share one search for hyperparameters, which is most of a fit's cost."""
+    mode = fit_surface(gather(cells), STEERING, 0, rng, start).mode
+    return Surface(mode, (mode, *(Process(mode.evidence, belief, mode.theta) for belief in (TRENDING, STEEP_ENDED))))
 
 
 def recommend(surface: Surface, cubes: Partition, *, stay_inside: bool = False) -> Recommendation:

@@ -1,7 +1,7 @@
 """The response surface: a Gaussian process averaged over the hyperparameters that the results allow."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,10 @@ from .process import SHIFT, Belief, Process
 
 # Steering may lean on a prior: people choose ranges whose ends they expect to be worse than the middle.
 STEERING = Belief(rough=False, length=0.4, dome=2.0)
-# What a report asserts may not: it allows kinks, and expects nothing of the shape.
+# They are often wrong, so steering also allows for a slope or ridge that runs to a face, and for a steep end.
+TRENDING = replace(STEERING, smooth=True, dome=1.5, tilt=1.0, bend=0.5)
+STEEP_ENDED = replace(STEERING, smooth=True, tilt=0.7, ends=0.7)
+# What a report asserts may lean on none of these: it allows kinks, and expects nothing of the shape.
 CAUTIOUS = Belief(rough=True, length=0.6, dome=0.0)
 
 # Lognormal priors, as (median, sd of the log).
@@ -26,7 +29,7 @@ CLOSE_ENOUGH = 0.1  # log probability still to be gained, at which the search fo
 @dataclass(frozen=True, eq=False)
 class Surface:
     mode: Process  # at the likeliest hyperparameters
-    samples: tuple[Process, ...]  # at others, drawn from their approximate posterior
+    samples: tuple[Process, ...]  # what is averaged: at other likely hyperparameters, or under other beliefs
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         return np.mean([process.mean(points) for process in self.samples], axis=0)

@@ -82,3 +82,32 @@ def test_revenue_that_is_flat_in_price_is_seldom_called_a_finding():
 def test_listed_values_of_wildly_different_sizes_still_fill_the_first_batch():
     values = [-2, -1, *(k * 1e-12 for k in range(40)), 1]
     assert len(set(start(factors=[{"name": "x", "values": values}]).ask()["x"])) == 16
+
+
+def test_a_factor_with_only_a_few_more_values_than_cubes_has_them_all_tried():
+    assert set(start(factors=[{"name": "x", "low": 0, "high": 20, "step": 1}]).ask()["x"]) == set(range(21))
+
+
+@pytest.mark.parametrize("factors", [[X], [X, Z]])
+def test_a_handful_of_noisy_results_leaves_most_of_the_space_in_play(factors):
+    kept = []
+    for seed in range(20):
+        experiment = start(factors=factors, batches=[10, 500], seed=seed)
+        experiment.ask()
+        experiment.tell({"y": np.random.default_rng(seed).standard_normal(10)})
+        kept.append(sum(cube.share for cube in experiment.decision.cubes if cube.in_play))
+    assert np.mean(kept) > 0.6
+
+
+@pytest.mark.parametrize("batches", [[10], [5, 5], [4, 3, 3]])
+def test_ten_participants_get_a_recommendation_and_no_claim(batches):
+    report = run(hill(noise=20), batches=batches).report()
+    assert 0 <= report["best"]["x"] <= 1
+    assert not report["conclusive"]
+    assert report["gain"]["low"] <= 0 < report["gain"]["high"]
+
+
+def test_a_study_goes_on_when_its_cubes_can_be_split_no_further():
+    experiment = run(hill(noise=0), factors=[X | {"step": 0.01}], batches=[100] * 8)
+    assert set(experiment.history.batches[-1].sheet["x"]) <= {0.29, 0.3, 0.31}
+    assert experiment.best() == {"x": 0.3}

@@ -7,7 +7,7 @@ from experiments_app.engine.cells import reduce_rows
 from experiments_app.engine.evidence import gather, group_points
 from experiments_app.engine.process import LEVEL_VARIANCE, Process
 from experiments_app.engine.space import Space
-from experiments_app.engine.surface import CAUTIOUS, STEERING
+from experiments_app.engine.surface import CAUTIOUS, STEEP_ENDED, STEERING, TRENDING
 from tests.engine.studies import X, Z, hill, run
 
 THETA = np.log([0.4, 0.9, 0.7, 0.3, 1.1])
@@ -23,13 +23,25 @@ def cells():
     return cells_of(run(hill(noise=1), factors=factors, control={"treatment": {"x": 0, "z": 0}}))
 
 
-@pytest.mark.parametrize("belief", [STEERING, CAUTIOUS])
+@pytest.mark.parametrize("belief", [STEERING, TRENDING, STEEP_ENDED, CAUTIOUS])
 def test_the_gradient_matches_finite_differences(cells, belief):
     def height(theta):
         return Process(gather(cells), belief, theta).log_likelihood
 
     expected = [(height(THETA + step) - height(THETA - step)) / 2e-5 for step in 1e-5 * np.eye(5)]
     assert Process(gather(cells), belief, THETA).slope()[0] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("belief", [TRENDING, STEEP_ENDED, CAUTIOUS])
+def test_the_shortcuts_agree_with_the_joint_posterior(cells, belief):
+    process, points = Process(gather(cells), belief, THETA), np.random.default_rng(0).random((9, 2))
+    mean, covariance = process.joint(points)
+    variance = covariance.diagonal()
+    assert process.mean(points) == pytest.approx(mean[:-1])
+    assert process.marginal(points)[1] == pytest.approx(variance, abs=1e-6)
+    assert process.against_first(points)[1] == pytest.approx(
+        (variance + variance[0] - 2 * covariance[0])[:-1], abs=1e-6
+    )
 
 
 def test_gathering_cells_into_sites_loses_nothing(cells):
