@@ -79,7 +79,7 @@ def assign(design: Design, space: Space, decision: Decision, rng: np.random.Gene
     cubes = Partition.of(space, [decision.cubes[index] for index in live])
     aside = rng.permuted(np.resize([0.25, 0.75], cubes.start.shape[::-1]), axis=1).T
     fractions = np.where(cubes.edges > WIDE_EDGE, aside, 0.5)
-    if not decision.after:
+    if not decision.after and _size(design, 1):  # a lone batch must show the whole surface by itself
         fractions = np.clip(fractions + INSET * (0.5 - cubes.centres) / np.maximum(cubes.edges, 1e-9), 0.02, 0.98)
     treatments = cubes.inside(fractions)
     order = spread_order(space.unit(treatments), rng)
