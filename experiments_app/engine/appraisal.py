@@ -26,10 +26,10 @@ SMOOTH = replace(CAUTIOUS, rough=False, length=0.4)
 FITS = ((CAUTIOUS, 1), (SMOOTH, 3))
 REGION_QUANTILE = 0.95  # one-sided: a cube is only ever left out for being worse
 LEAN = 0.5  # of the way from a cube's centre to the leader's side of it
-BAYES_FACTOR = 10  # against a flat surface, above which a study is conclusive
+BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
 ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% with a false verdict of conclusive
-TEST_LENGTHS = (0.15, 0.5)  # times the root of the number of factors: a narrow peak and a broad one
-TEST_AMPLITUDES = (0.05, 0.15, 0.5, 1)  # of the objective's spread within a batch
+# Surfaces set against a flat one: a length scale over the root of d, and an amplitude over the spread within a batch.
+TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7), (0.7, 0.35))
 LONE_LENGTH, LONE_AMPLITUDES = 0.35, (0.15, 0.5)  # the same, for a surface on which only one factor matters
 IDLE_LENGTH = 100  # of a factor that does not matter
 MEAN_POINTS, SD_POINTS = 1024, 128  # stand for the whole space in its average; the sd costs their number squared
@@ -134,7 +134,7 @@ def _region(
 def _log_bayes_factor(flat: Process, evidence: Evidence, spread: float) -> float:
     """The evidence for any difference in the mean between treatments: along all the factors, or along one alone."""
     d = evidence.sites.shape[1]
-    together = [(np.full(d, length * np.sqrt(d)), size) for length in TEST_LENGTHS for size in TEST_AMPLITUDES]
+    together = [(np.full(d, length * np.sqrt(d)), size) for length, size in TEST_SHAPES]
     alone = [(np.where(axis, LONE_LENGTH, IDLE_LENGTH), size) for axis in np.eye(d) for size in LONE_AMPLITUDES]
     kinds = [
         logsumexp([_hypothesis(evidence, spread, *shape).log_likelihood for shape in shapes], b=1 / len(shapes))
