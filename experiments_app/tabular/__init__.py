@@ -4,13 +4,14 @@ A file passes through four steps: `source` turns bytes into records, `header` fi
 text of the columns in use, and `answers` turns that text into numbers through `values`.
 """
 
-from .answers import Answers, read_answers
+from .answers import Answers, read_answers, read_header
 from .choices import BadChoice, Choices
 from .findings import Problem, Question, UnreadableFile
+from .ids import id_key
 from .repeats import merge_repeats
 from .source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from .values import Field
-from .writing import csv_lines, number_text, text_cell
+from .writing import csv_lines, number_text, text_cell, workbook
 
 __all__ = [
     "MAX_BYTES",
@@ -24,8 +25,11 @@ __all__ = [
     "Question",
     "UnreadableFile",
     "csv_lines",
+    "id_key",
     "merge_repeats",
     "number_text",
     "read_answers",
+    "read_header",
     "text_cell",
+    "workbook",
 ]

@@ -1,4 +1,4 @@
-"""Reading a file of results: an id and some numbers from each row."""
+"""Reading a file of results, a roster or a pilot: an id, some numbers and some text from each row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from .choices import Choices
 from .findings import Problem, Question
-from .header import find_header
-from .mapping import map_columns
+from .header import Header, find_header
+from .mapping import ColumnMapping, map_columns
 from .source import open_sources
-from .table import read_table
+from .table import Table, read_table
 from .values import ColumnReader, Field
 
 
@@ -21,28 +21,62 @@ class Answers:
 
     header: list[str]
     id_column: str | None
-    columns: dict[str, str]  # field -> header text, as used or as proposed
-    ids: list[str] = field(default_factory=list)
+    columns: dict[str, str]  # field or text -> header text, as used or as proposed
+    ids: list[str] = field(default_factory=list)  # blank where the rows have none
     rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # (k,)
     values: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # (k,) each, NaN where blank or invalid
     problems: list[Problem] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     set_aside: dict[str, int] = field(default_factory=dict)  # what, in the plural -> how many
+    texts: dict[str, list[str]] = field(default_factory=dict)  # (k,) each
 
 
-def read_answers(data: bytes, *, id_name: str, fields: Sequence[Field], choices: Choices) -> Answers:
-    """Raises UnreadableFile if this is no table. While the columns are in question, no rows are read."""
-    targets = {target.name: target for target in fields}
-    names = [id_name, choices.id_column or "", *targets, *choices.columns.values()]
-    header = find_header(open_sources(data), names)
-    mapping = map_columns(header, id_name, list(targets), choices)
-    if mapping.questions or mapping.id_column is None:
+def read_header(data: bytes, choices: Choices) -> tuple[list[str], list[Question]]:
+    """The labels of a file's columns, when nobody has yet said which are wanted."""
+    header = find_header(open_sources(data), [choices.id_column or "", *choices.columns.values()], narrowest=1)
+    return list(header.labels), []
+
+
+def read_answers(
+    data: bytes,
+    *,
+    id_name: str | None,
+    fields: Sequence[Field],
+    choices: Choices,
+    other_id_name: str | None = None,
+    texts: Sequence[str] = (),
+    every_column: bool = False,
+) -> Answers:
+    """Raises UnreadableFile if this is no table. While the columns are in question, no rows are read.
+
+    The ids are under `id_name` or, failing that, `other_id_name`; with neither, the rows have none. A file needs
+    one of the fields or, with `every_column`, all of them and all of the `texts`.
+    """
+    names = list(dict.fromkeys([*(target.name for target in fields), *texts]))
+    id_names = [name for name in (id_name, other_id_name) if name]
+    sought = [*id_names, choices.id_column or "", *names, *choices.columns.values()]
+    header = find_header(open_sources(data), sought, narrowest=min(2, len({*id_names[:1], *names})))
+    mapping = map_columns(header, id_names, names, choices, texts, every_column)
+    if mapping.questions:
         return Answers(list(header.labels), mapping.id_column, mapping.columns, questions=mapping.questions)
-    table = read_table(header, mapping.id_column, list(mapping.columns.values()))
+    table = read_table(header, mapping.id_column, list(dict.fromkeys(mapping.columns.values())))
+    return _answers(header, mapping, table, fields, texts, choices)
+
+
+def _answers(
+    header: Header,
+    mapping: ColumnMapping,
+    table: Table,
+    fields: Sequence[Field],
+    texts: Sequence[str],
+    choices: Choices,
+) -> Answers:
+    by_label = {column.label: column for column in table.columns}
+    columns = {name: by_label[label] for name, label in mapping.columns.items()}
     values, problems, set_aside = {}, table.problems, table.set_aside
     questions: dict[str, Question] = {}
-    for name, column in zip(mapping.columns, table.columns, strict=True):
-        reader = ColumnReader(targets[name], column, table.rows, choices, header.source.point_is_decimal)
+    for name, target in {target.name: target for target in fields if target.name in columns}.items():
+        reader = ColumnReader(target, columns[name], table.rows, choices, header.source.point_is_decimal)
         values[name] = reader.read()
         problems += reader.problems
         set_aside += reader.set_aside
@@ -58,4 +92,5 @@ def read_answers(data: bytes, *, id_name: str, fields: Sequence[Field], choices:
         problems=sorted(problems, key=lambda problem: problem.row or 0),
         questions=list(questions.values()),
         set_aside=dict(set_aside),
+        texts={name: columns[name].stripped() for name in texts if name in columns},
     )

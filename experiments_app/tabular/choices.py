@@ -1,6 +1,7 @@
 """What the user has settled about how to read a file."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -31,6 +32,8 @@ class Choices:
     missing: tuple[str, ...] = ()  # codes that mean no answer in every column
     codes: Mapping[str, str] = field(default_factory=dict)  # "field.code" -> "missing" or "real"
     labels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # field -> text -> number
+    sheet: str | None = None  # the title of the worksheet to read
+    batch: int | None = None  # which batch a file is for, when its units were in several
 
     def to_dict(self) -> dict[str, Any]:
         """The choices made, as JSON."""
@@ -55,7 +58,9 @@ class Choices:
             codes = value if isinstance(value, list | tuple) else [value]
             given = [str(code).strip() for code in codes if code is not None]
             change = tuple(dict.fromkeys([*self.missing, *filter(None, given)]))
-        elif key in ("id_column", "decimal", "percent", "repeats"):
+        elif key == "batch":
+            change = None if value in (None, "") else _batch(value)
+        elif key in ("id_column", "sheet", "decimal", "percent", "repeats"):
             change = None if value in (None, "") else _text(key, value, OPTIONS.get(key))
         else:
             raise BadChoice(key, f"There is no choice called '{key}'.")
@@ -79,8 +84,14 @@ def _text(key: str, value: Any, options: tuple[str, ...] | None) -> str:
     if options and value not in options:
         raise BadChoice(key, f"Give {key} as {' or '.join(map(repr, options))}.")
     if not isinstance(value, str):
-        raise BadChoice(key, f"Give {key} as the name of a column.")
+        raise BadChoice(key, f"Give {key} as the name of a {'worksheet' if key == 'sheet' else 'column'}.")
     return value
+
+
+def _batch(value: Any) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", str(value).strip()):
+        raise BadChoice("batch", "Give batch as the number of a batch, such as 2.")
+    return int(value)
 
 
 def _number(key: str, text: str, value: Any) -> float:

@@ -71,7 +71,7 @@ class Header:
         return [fold(cell) for cell in self.cells]
 
 
-def find_header(sources: Sequence[Source], names: Iterable[str]) -> Header:
+def find_header(sources: Sequence[Source], names: Iterable[str], narrowest: int) -> Header:
     """The row, in any of the sources, that holds most of these names; failing that, the first that looks like names."""
     keys = {fold(name) for name in names} - {""}
     samples = [(source, *_sample(source)) for source in sources]
@@ -79,10 +79,10 @@ def find_header(sources: Sequence[Source], names: Iterable[str]) -> Header:
     for source, rows, _ in samples:
         usual_width = median_high([sum(map(bool, cells)) for _, cells in rows] or [0])
         for row, cells in rows:
-            rank = _rank(cells, keys, usual_width)
+            rank = _rank(cells, keys, usual_width, narrowest)
             if best is None or rank > best[0]:
                 best = rank, Header(source, row, cells)
-    if best and len(best[1].labels) > 1:
+    if best and len(best[1].labels) >= narrowest:
         return best[1]
     cause = "has no row of column names separated by commas, semicolons or tabs" if best else "is empty"
     raise next((error for _, _, error in samples if error), UnreadableFile(f"The file {cause}."))
@@ -108,9 +108,9 @@ def check_width(row: int, cells: Sequence[str]) -> None:
         raise UnreadableFile(f"Row {row} has more than {MAX_COLUMNS:,} columns. Leave out those that are not used.")
 
 
-def _rank(cells: list[str], keys: set[str], usual_width: int) -> tuple[int, int]:
+def _rank(cells: list[str], keys: set[str], usual_width: int, narrowest: int) -> tuple[int, int]:
     filled = [cell for cell in cells if cell.strip()]
-    named = len(keys.intersection(map(fold, filled))) if len(filled) > 1 else 0
+    named = len(keys.intersection(map(fold, filled))) if len(filled) >= narrowest else 0
     return named, min(len(filled), max(usual_width, 2))
 
 

@@ -1,6 +1,6 @@
 """Which column holds the ids and which each field, with a question where the header does not say."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .choices import Choices
@@ -19,27 +19,43 @@ class ColumnMapping:
     questions: list[Question]
 
 
-def map_columns(header: Header, id_name: str, names: Sequence[str], choices: Choices) -> ColumnMapping:
-    """A file needs its ids and at least one of the fields."""
+def map_columns(
+    header: Header,
+    id_names: Sequence[str],
+    names: Sequence[str],
+    choices: Choices,
+    texts: Collection[str],
+    every_column: bool,
+) -> ColumnMapping:
+    """A file needs its ids, under the first of `id_names` that it has, and one of the names or every one."""
     options = [(label, label) for label in header.labels]
-    ids = header.find(id_name, choices.id_column)
+    id_name, ids = _find_ids(header, id_names, choices)
     found = {name: _find(header, name, names, choices) for name in names}
     taken = {*ids, *(label for labels in found.values() for label in labels)}
-    id_column = ids[0] if ids else header.propose(id_name, taken)
+    id_column = next(filter(None, ids or (header.propose(name, taken) for name in id_names)), None)
     taken.add(id_column or "")
-    questions = [] if len(ids) == 1 else [Question("id_column", _ask(id_name, ids), options)]
-    none_found = not any(found.values())
+    questions = [Question("id_column", _ask(id_name, ids), options)] if id_names and len(ids) != 1 else []
+    needed = every_column or not any(found.values())
+    absent = [ABSENT] if len(names) > 1 and not every_column else []
     columns = {}
     for name, labels in found.items():
-        if none_found or len(labels) > 1:
-            questions.append(Question(f"columns.{name}", _ask(name, labels), options + [ABSENT] * (len(names) > 1)))
-        elif labels == ids and labels:
+        if len(labels) > 1 or (needed and not labels):
+            questions.append(Question(f"columns.{name}", _ask(name, labels), options + absent))
+        elif labels == ids and labels and name not in texts:
             message = f"The column {quoted(ids[0])} cannot hold both the ids and {name}. Which column holds {name}?"
             questions.append(Question(f"columns.{name}", message, options))
-        if label := header.propose(name, taken) if none_found else next(iter(labels), None):
+        if label := labels[0] if labels else header.propose(name, taken) if needed else None:
             columns[name] = label
             taken.add(label)
     return ColumnMapping(id_column, columns, questions)
+
+
+def _find_ids(header: Header, id_names: Sequence[str], choices: Choices) -> tuple[str, list[str]]:
+    """The name that the ids go by in this file, and the columns that could hold them."""
+    for name in id_names:
+        if labels := header.find(name, choices.id_column):
+            return name, labels
+    return " or ".join(id_names), []
 
 
 def _find(header: Header, name: str, names: Sequence[str], choices: Choices) -> list[str]:

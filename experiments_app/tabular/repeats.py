@@ -34,8 +34,9 @@ def merge_repeats(answers: Answers, keys: ArrayLike, rule: str | None) -> tuple[
         set_aside["repeated rows"] = order.size - kept.size
     first = order[starts]
     ids = [answers.ids[at] for at in first.tolist()]
+    texts = {name: [cells[at] for at in first.tolist()] for name, cells in answers.texts.items()}
     return replace(
-        answers, ids=ids, rows=answers.rows[first], values=values, questions=questions, set_aside=set_aside
+        answers, ids=ids, rows=answers.rows[first], values=values, texts=texts, questions=questions, set_aside=set_aside
     ), kept
 
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from .cells import is_answer
 from .findings import Problem, quoted
 from .header import Header, check_width, fold
+from .ids import plain_id
 
 SUMMARY = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|summe|gesamt|totaal|totale|suma)\s*(?:$|[:(]|\s\D)", re.IGNORECASE
 )
-SPREADSHEET_ID = re.compile(r"""(\d+)[.,]0+|="(.*)"|'(.*)""")  # 17.0, and two ways to keep a spreadsheet off 007
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Column:
 
     def filled(self) -> NDArray[np.bool_]:
         return np.fromiter(map(bool, map(str.strip, self.texts)), bool, len(self.texts))[self.index]
+
+    def stripped(self) -> list[str]:
+        texts = [text.strip() for text in self.texts]
+        return [texts[at] for at in self.index.tolist()]
 
     def take(self, keep: NDArray[np.bool_]) -> "Column":
         used, index = np.unique(self.index[keep], return_inverse=True)
@@ -51,9 +55,9 @@ class Table:
         return Table(list(compress(self.ids, keep.tolist())), self.rows[keep], columns, self.problems, self.set_aside)
 
 
-def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
+def read_table(header: Header, id_column: str | None, labels: Sequence[str]) -> Table:
     """One pass over the file, keeping only the ids and the columns with these labels."""
-    id_at, width = header.labels[id_column], len(header.cells)
+    id_at, width = header.labels[id_column or labels[0]], len(header.cells)
     id_heading = header.cells[id_at].strip().lower()
     kept: list[tuple[int, dict[str, int], array[int]]] = [(header.labels[label], {}, array("i")) for label in labels]
     ids, rows, widths = [], array("q"), array("i")
@@ -70,9 +74,7 @@ def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
             if verdict:
                 set_aside[verdict] += 1
                 continue
-        if tidied := SPREADSHEET_ID.fullmatch(key):
-            key = tidied[tidied.lastindex or 0].strip()
-        ids.append(key)
+        ids.append(plain_id(key) if id_column else "")
         rows.append(row)
         widths.append(length)
         for at, distinct, index in kept:
@@ -82,13 +84,15 @@ def read_table(header: Header, id_column: str, labels: Sequence[str]) -> Table:
     return _without_notes(_without_shifted(table, np.asarray(widths), width))
 
 
-def _judge(header: Header, id_column: str, labels: Sequence[str], row: int, cells: list[str]) -> Problem | str | None:
+def _judge(
+    header: Header, id_column: str | None, labels: Sequence[str], row: int, cells: list[str]
+) -> Problem | str | None:
     """What is wrong with an unusual row, or why it is set aside, or None if it is a row like any other."""
     check_width(row, cells)
     first = next(filter(None, map(str.strip, cells)), "")
     if not first:
         return "empty rows"
-    positions = [header.labels[label] for label in (id_column, *labels)]
+    positions = [header.labels[label] for label in (id_column or labels[0], *labels)]
     key, *values = texts = [cells[at].strip() if at < len(cells) else "" for at in positions]
     if SUMMARY.match(key or first):
         return "totals rows"
@@ -98,7 +102,7 @@ def _judge(header: Header, id_column: str, labels: Sequence[str], row: int, cell
         return Problem(row, None, "header", f"Row {row} starts a table with other columns. Give it a file of its own.")
     if any(map(str.strip, cells[len(header.cells) :])):
         return _too_long(row, len(cells), len(header.cells))
-    if key:
+    if key or not id_column:
         return None
     if not any(values):
         return "rows with no id and no result"

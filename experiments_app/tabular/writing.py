@@ -1,15 +1,23 @@
-"""Writing CSV that spreadsheets and survey tools read back unharmed."""
+"""Writing CSV and workbooks that spreadsheets and survey tools read back unharmed."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO, Any
+
+import xlsxwriter
 
 CHUNK_ROWS = 2_000  # about 100 kB: few enough writes to be fast, small enough to stream
+EXCEL_ROWS = 2**20
+WIDTHS = (8, 50)  # characters: the narrowest and the widest column
 FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+Rows = Iterable[Sequence[str | float | None]]
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -31,3 +39,36 @@ def number_text(value: float) -> str:
 def text_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula. A negative number stays a number."""
     return f"'{text}" if FORMULA.match(text) and not NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def workbook(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> IO[bytes]:
+    """An xlsx file, rewound, with a header and rows under each title. Closing it deletes it."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    # XlsxWriter keeps the rows in files of its own, and leaves them behind if it is interrupted.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
+        for title, (header, rows) in sheets.items():
+            _write_sheet(book, title, header, rows)
+    file.seek(0)
+    return file
+
+
+def _write_sheet(book: Any, title: str, header: Sequence[str], rows: Rows) -> None:
+    sheet, bold, remaining = book.add_worksheet(title), book.add_format({"bold": True}), iter(rows)
+    first = list(islice(remaining, CHUNK_ROWS))
+    for at, cells in enumerate(zip(header, *first, strict=True)):
+        longest = max(len(str(cell)) for cell in cells)
+        sheet.set_column(at, at, min(max(longest + 2, WIDTHS[0]), WIDTHS[1]))
+        sheet.write_string(0, at, header[at], bold)
+    sheet.freeze_panes(1, 0)
+    for row, values in enumerate(chain(first, remaining), 1):
+        if row == EXCEL_ROWS:
+            raise ValueError(f"A worksheet holds at most {EXCEL_ROWS:,} rows.")
+        for at, value in enumerate(values):
+            if isinstance(value, str):
+                if value:
+                    sheet.write_string(row, at, value)
+            elif value is not None and math.isfinite(value):
+                sheet.write_number(row, at, value)
