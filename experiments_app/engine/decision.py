@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Fate = Literal["live", "eliminated", "out", "reinstated"]
+Fate = Literal["live", "eliminated", "out", "reinstated", "forbidden"]
 
 
 @dataclass(frozen=True)
 class Cube:
     bounds: dict[str, list[float]]  # inclusive, in the researcher's units
-    fate: Fate  # "eliminated" by this decision, "out" since an earlier one
+    fate: Fate  # "eliminated" by this decision, "out" since an earlier one, "forbidden" by the constraints
     split: bool  # born of a split in this decision
     share: float  # of the whole space
     estimate: float | None  # of the objective

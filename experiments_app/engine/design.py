@@ -1,23 +1,25 @@
 """The design document: the one place where a study's settings are validated."""
 
-import unicodedata
+import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, StrictBool, ValidationError, ValidationInfo, field_validator, model_validator
 
+from .agreement import check_agreement
+from .fieldwork import Anchor, Budget, Constraint, Control, Guard, Guardrail, MenuLimits, RosterLayout
 from .formula import MAX_LENGTH, FormulaError, parse
 from .probing import check_objective
-from .validation import DesignError, Number, Part, Positive, Text, text, whole_number
+from .validation import MAX_FACTORS, MAX_PARTICIPANTS, DesignError, Part, Positive, Text, text, whole_number
 from .variables import Factor, Outcome
 
 __all__ = ["Control", "Design", "DesignError", "Factor", "Objective", "Outcome", "Rule"]
 
-MAX_FACTORS = 6
 MAX_OUTCOMES = 20
 MAX_BATCHES = 50
-MAX_PARTICIPANTS = 2_000_000
+MAX_ANCHORS = 20
+MAX_CONSTRAINTS = 20
 MAX_SEED = 2**63 - 1  # fits a database's big integer
 
 Size = Annotated[int, whole_number(1, MAX_PARTICIPANTS)]
@@ -52,23 +54,6 @@ class Rule(Part):
         return value
 
 
-class Control(Part):
-    treatment: Annotated[dict[str, Number], Field(max_length=MAX_FACTORS)]
-    share: Number = 0.15
-
-    @field_validator("treatment")
-    @classmethod
-    def _spelt_as_names_are(cls, treatment: dict[str, float]) -> dict[str, float]:
-        return {unicodedata.normalize("NFC", name): value for name, value in treatment.items()}
-
-    @field_validator("share")
-    @classmethod
-    def _a_share(cls, share: float) -> float:
-        if not 0 < share < 1:
-            raise ValueError("Give a share between 0 and 1, such as 0.15.")
-        return share
-
-
 class Design(Part):
     # A field's validator sees the valid fields above it, so that one fault does not hide the others.
     name: Text = ""
@@ -80,6 +65,14 @@ class Design(Part):
     batches: Annotated[tuple[Size, ...], Field(min_length=1, max_length=MAX_BATCHES)] | None = None
     participants: Size | None = None
     seed: Annotated[int, whole_number(0, MAX_SEED)] | None = None
+    menu: MenuLimits | None = None
+    anchors: Annotated[tuple[Anchor, ...], Field(max_length=MAX_ANCHORS)] = ()
+    roster: RosterLayout | None = None
+    constraints: Annotated[tuple[Constraint, ...], Field(max_length=MAX_CONSTRAINTS)] = ()
+    guardrail: Guardrail | None = None
+    budget: Budget | None = None
+    confirmation: Annotated[int, whole_number(2, MAX_PARTICIPANTS)] | None = None
+    record_delivered: StrictBool = False
 
     @classmethod
     def from_dict(cls, document: Any) -> "Design":
@@ -96,7 +89,66 @@ class Design(Part):
 
     @property
     def total(self) -> int:
-        return self.participants or sum(self.batches or ())
+        """Participants, or clusters if there are any."""
+        return self.participants or sum(self.sizes)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Of the batches, the confirmation included. Empty under the classic rule, which sizes its own."""
+        return (*(self.batches or ()), *([self.confirmation] if self.confirmation else []))
+
+    @property
+    def planned_batches(self) -> int | None:
+        return len(self.sizes) or None
+
+    def confirms(self, batch: int) -> bool:
+        """Whether this batch, counted from 1, is the confirmation."""
+        return bool(self.confirmation) and batch == self.planned_batches
+
+    @property
+    def clustered(self) -> bool:
+        return bool(self.roster and self.roster.cluster)
+
+    @property
+    def fixed(self) -> tuple[Anchor, ...]:
+        """What every batch plays besides its adaptive treatments: the anchors, then the control."""
+        return (*self.anchors, *([self.control] if self.control else []))
+
+    @property
+    def adaptive_share(self) -> float:
+        return 1 - sum(fixed.share for fixed in self.fixed)
+
+    @property
+    def replicates(self) -> int:
+        """The least number of units for each entry of a menu; 0 if there is none."""
+        return (self.menu and self.menu.replicates) or 0
+
+    @property
+    def least_batch(self) -> int:
+        """The smallest batch that gives their replicates to two adaptive treatments and to every fixed one."""
+        smallest = min([self.adaptive_share / 2, *(fixed.share for fixed in self.fixed)])
+        return max(math.ceil(round(self.replicates / smallest, 7)), 1)
+
+    @property
+    def guard(self) -> Guard | None:
+        return Guard.of(self.guardrail) if self.guardrail else None
+
+    @property
+    def measures(self) -> tuple[Outcome, ...]:
+        """All that an upload may record of a row: the outcomes, then the treatment that was delivered."""
+        recorded = self.factors if self.record_delivered else ()
+        delivered = (Outcome.model_construct(name=f"delivered_{part.name}", unit=part.unit) for part in recorded)
+        return (*self.outcomes, *delivered)
+
+    def completed(self, outcomes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The outcomes, with 0 for each blank that a skipped question explains."""
+        completed = dict(outcomes)
+        gates = {outcome.name: outcome.zero_when for outcome in self.outcomes if outcome.zero_when}
+        for name, gate in [*gates.items()] * len(gates):  # repeated, since one skip can lead to another
+            if gate in completed:
+                given = completed.get(name, np.nan)
+                completed[name] = np.where(np.isnan(given) & (completed[gate] == 0), 0.0, given)
+        return completed
 
     @property
     def goal(self) -> str:
@@ -113,7 +165,7 @@ class Design(Part):
 
     @property
     def needed_outcomes(self) -> tuple[str, ...]:
-        used = parse(self.formula).names
+        used = parse(self.formula).names + (parse(self.guard.formula).names if self.guard else ())
         return tuple(outcome.name for outcome in self.outcomes if outcome.name in used)
 
     @property
@@ -127,6 +179,11 @@ class Design(Part):
         columns = {factor.name: treatments[:, k] for k, factor in enumerate(self.factors)}
         blank = np.broadcast_to(np.nan, len(treatments))
         return parse(self.formula)(columns | {name: outcomes.get(name, blank) for name in self.needed_outcomes})
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> "Design":
+        check_agreement(self)
+        return self
 
     @field_validator("factors", "outcomes")
     @classmethod

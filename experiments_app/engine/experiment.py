@@ -30,7 +30,7 @@ class Experiment:
     def ask(self) -> Sheet:
         """The current batch's sheet: the same one until its results are told."""
         if self._sheet is None:
-            self._sheet = draw_sheet(self.design, self.decision)
+            self._sheet = draw_sheet(self.design, self.decision, self.history)
         return self._sheet
 
     def tell(self, outcomes: Mapping[str, ArrayLike]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 MAX_LENGTH = 500
 MAX_DEPTH = 40  # far beyond a sum over every outcome, far below Python's recursion limit
+ROUNDING = 1e-12  # relative: above a formula's float error, below the finest step
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -38,6 +39,7 @@ _TOKEN = re.compile(
     r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),<>=!])"
     r"|(?P<word>[^-+*/^(),<>=!\s]+)(?P<called>\s*\()?"
 )
+_COMPARISON = re.compile(r"[<>=!]=|[<>]")
 _COMMA_IN_NUMBER = re.compile(r"\b[0-9]+,[0-9]")
 _GRAMMAR = (
     "Write it with numbers (such as 3.5), names, + - * / ^, brackets, single comparisons "
@@ -98,6 +100,26 @@ def parse(text: str) -> Formula:
     except SyntaxError:
         raise FormulaError(f"This formula is incomplete, or lacks a sign or a bracket. {_GRAMMAR}") from None
     return _build(tree.body, leaves, depth=0)
+
+
+@lru_cache(maxsize=128)
+def sides(text: str) -> tuple[str, str, str]:
+    """A comparison's left side, sign and right side."""
+    parse(text)
+    text = text.translate(_SIGNS)
+    for sign in _COMPARISON.finditer(text):
+        left = text[: sign.start()]
+        if left.count("(") == left.count(")"):
+            return left.strip(), sign[0], text[sign.end() :].strip()
+    raise FormulaError("Write a comparison, with <= or >= between its two sides and no brackets around the whole.")
+
+
+def holds(comparison: str, columns: Mapping[str, Any]) -> np.ndarray:
+    """Where a comparison is true. Sides that differ only by rounding error are equal, so that 0.1 + 0.2 <= 0.3."""
+    left, sign, right = sides(comparison)
+    a, b = parse(left)(columns), parse(right)(columns)
+    gap = np.where(np.abs(a - b) <= ROUNDING * np.maximum(np.abs(a), np.abs(b)), 0, a - b)
+    return np.asarray(parse(f"gap {sign} 0")({"gap": gap}) == 1)
 
 
 def _as_python(text: str) -> tuple[str, dict[str, str | float]]:

@@ -40,7 +40,7 @@ def decide(design: Design, history: History, after: int) -> Decision:
     return Decision(after, step.next_size, best, control_wins, step.cubes, step.state(), versions)
 
 
-def draw_sheet(design: Design, decision: Decision) -> Sheet:
+def draw_sheet(design: Design, decision: Decision, history: History) -> Sheet:
     """The sheet of the batch that this decision planned."""
     if decision.finished:
         raise ValueError("The study is finished, so it has no further sheet.")

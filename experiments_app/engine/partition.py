@@ -9,6 +9,9 @@ import numpy as np
 from .decision import Cube, Fate
 from .space import Space
 
+SEARCHES = (64, 1024, 16_384)  # points tried in a cube for one that is allowed, in turn
+SEARCH_BUDGET = 2**18  # points in one search, over all cubes
+
 
 @dataclass(frozen=True, eq=False)
 class Partition:
@@ -55,7 +58,40 @@ class Partition:
     @cached_property
     def centres(self) -> np.ndarray:
         """(c, d) unit coordinates of a deliverable point in the middle of each cube."""
-        return self.space.unit(self.inside(np.full(self.start.shape, 0.5)))
+        return self.space.unit(self.representatives)
+
+    @cached_property
+    def representatives(self) -> np.ndarray:
+        """(c, d) each cube's middle treatment or, if that is forbidden, one in the middle of its allowed part."""
+        treatments = self.inside(np.full(self.start.shape, 0.5))
+        wanting = np.flatnonzero(~self.space.allowed(treatments))
+        for count in SEARCHES:
+            if not len(wanting) or (count > SEARCHES[0] and count * len(wanting) > SEARCH_BUDGET):
+                break
+            tried = self[wanting].samples(count)
+            flat = tried.reshape(-1, self.space.d)
+            allowed = self.space.allowed(flat).reshape(len(wanting), -1, 1)
+            points, found = self.space.unit(flat).reshape(tried.shape), allowed.any((1, 2))
+            middle = (points * allowed).sum(1, keepdims=True) / np.maximum(allowed.sum(1, keepdims=True), 1)
+            nearest = np.where(allowed, (points - middle) ** 2, np.inf).sum(2).argmin(1)
+            treatments[wanting[found]] = tried[found, nearest[found]]
+            wanting = wanting[~found]
+        return treatments
+
+    @cached_property
+    def forbidden(self) -> np.ndarray:
+        """(c,) the cubes in which no allowed treatment was found."""
+        if not self.space.constraints:
+            return np.zeros(len(self), dtype=bool)
+        return ~self.space.allowed(self.representatives)
+
+    def samples(self, count: int) -> np.ndarray:
+        """(c, 2 ** d + count, d) treatments in each cube: its corners, then points that fill it evenly."""
+        d = self.space.d
+        filling = (np.arange(count)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[:d] % 1
+        fractions = np.vstack([np.arange(2**d)[:, None] >> np.arange(d) & 1, filling])
+        each = self[np.repeat(np.arange(len(self)), len(fractions))]
+        return each.inside(np.tile(fractions, (len(self), 1))).reshape(len(self), -1, d)
 
     def inside(self, fractions: np.ndarray) -> np.ndarray:
         """The deliverable treatments that lie these fractions of the way through the cubes."""
@@ -99,8 +135,8 @@ class Partition:
         chance: np.ndarray | None = None,
     ) -> tuple[Cube, ...]:
         """The cubes as a decision stores them. `parent` tells which of them are the parts of a split."""
-        names: tuple[Fate, ...] = ("out", "eliminated", "reinstated", "live")
-        fates = [names[code] for code in (2 * live + was_live).tolist()]
+        names: tuple[Fate, ...] = ("out", "eliminated", "reinstated", "live", "forbidden")
+        fates = [names[code] for code in np.where(self.forbidden, 4, 2 * live + was_live).tolist()]
         split = np.zeros(len(self), dtype=bool) if parent is None else np.bincount(parent)[parent] > 1
         known = [
             [None] * len(self) if values is None else np.where(np.isnan(values), np.array(None), values).tolist()

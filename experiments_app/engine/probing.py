@@ -16,16 +16,24 @@ CASES = 64
 TYPICAL = (1.37, 0.037, 1.37e6, -1.37)
 
 
-def check_objective(
-    formula: Formula, factors: Sequence[Factor], outcomes: Sequence[Outcome], control: Mapping[str, float] | None
-) -> None:
+def check_names(formula: Formula, factors: Sequence[Factor], outcomes: Sequence[Outcome]) -> None:
     known = [factor.name for factor in factors] + [outcome.name for outcome in outcomes]
     for name in formula.names:
         if name not in known:
             raise FormulaError(f"'{name}' is not a factor or an outcome. The names are {', '.join(known)}.")
+
+
+def check_objective(
+    formula: Formula,
+    factors: Sequence[Factor],
+    outcomes: Sequence[Outcome],
+    control: Mapping[str, float] | None,
+    role: str = "objective",
+) -> None:
+    check_names(formula, factors, outcomes)
     outcomes = [outcome for outcome in outcomes if outcome.name in formula.names]
     if not outcomes:
-        raise FormulaError("The objective must use at least one outcome.")
+        raise FormulaError(f"The {role} must use at least one outcome.")
     factors = [factor for factor in factors if factor.name in formula.names]
     treatments = _treatments(factors, formula.numbers)
     _check_divisors(formula, factors, treatments)
@@ -62,6 +70,9 @@ def _cases(outcomes: Sequence[Outcome]) -> np.ndarray:
         [0, 1] if outcome.kind == "binary" else [np.nan, *(x for x in (outcome.low, outcome.high) if x is not None)]
         for outcome in outcomes
     ]
+    for level, outcome in zip(levels, outcomes, strict=True):
+        if outcome.zero_when and 0 not in level:
+            level.append(0)
     if np.prod([len(level) for level in levels]) <= CASES:
         return np.array(list(itertools.product(*levels)), dtype=float)
     rng = np.random.default_rng(0)

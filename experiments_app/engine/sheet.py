@@ -2,13 +2,42 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from .decision import Decision
+from .roster import Roster
+
+__all__ = [
+    "ADAPTIVE",
+    "ANCHOR",
+    "CONFIRMATION",
+    "CONTROL",
+    "History",
+    "Menu",
+    "Pilot",
+    "Played",
+    "Roster",
+    "Sheet",
+    "Shortfall",
+]
 
 ADAPTIVE = "adaptive"
+ANCHOR = "anchor"
+CONFIRMATION = "confirmation"
 CONTROL = "control"
+
+
+class Shortfall(ValueError):
+    """Why the next batch cannot be drawn, and the largest size that would do: 0 if none would."""
+
+    def __init__(self, kind: Literal["money", "units", "replicates"], message: str, largest: int) -> None:
+        super().__init__(kind, message, largest)
+        self.kind, self.message, self.largest = kind, message, largest
+
+    def __str__(self) -> str:
+        return self.message
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +45,9 @@ class Menu:
     """The treatments on offer in one batch."""
 
     treatments: np.ndarray  # (m, d) in the researcher's units
-    arm: np.ndarray  # (m,) ADAPTIVE or CONTROL
+    arm: np.ndarray  # (m,) ADAPTIVE, ANCHOR, CONFIRMATION or CONTROL
     cube: np.ndarray  # (m,) index into the cubes of the decision that planned the batch, or -1
-    probability: np.ndarray  # (m,) the chance that a row gets this entry's cube, or the control
+    probability: np.ndarray  # (m,) the chance that a row gets this entry; under the classic rule, its cube
 
     def __len__(self) -> int:
         return len(self.treatments)
@@ -31,6 +60,8 @@ class Sheet:
     factors: tuple[str, ...]
     menu: Menu
     choice: np.ndarray  # (n,) index into the menu
+    unit: np.ndarray | None = None  # (n,) index into the roster
+    cost: dict[str, float] | None = None  # "expected" and "worst" of this sheet, and "committed" before it
 
     def __len__(self) -> int:
         return len(self.choice)
@@ -62,8 +93,18 @@ class Played:
 
 
 @dataclass(frozen=True, eq=False)
+class Pilot:
+    """Results from before the study. They steer it, and never enter the report's claims."""
+
+    treatments: np.ndarray  # (n, d)
+    outcomes: Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
 class History:
     """All that a decision may look at: the closed batches, and the decision that planned the last of them."""
 
     batches: tuple[Played, ...] = ()
     previous: Decision | None = None
+    roster: Roster | None = None
+    pilot: Pilot | None = None

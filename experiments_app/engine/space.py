@@ -10,10 +10,15 @@ Arrays of points are (n, d), with one column per factor.
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .formula import holds
 from .variables import Factor
+
+if TYPE_CHECKING:
+    from .design import Design
 
 RESOLUTION = 1e-4  # a factor with no step is rounded to about this share of its range, so that sheets are readable
 
@@ -119,10 +124,22 @@ class DiscreteAxis(Axis):
 
 
 class Space:
-    def __init__(self, factors: Sequence[Factor]) -> None:
+    def __init__(self, factors: Sequence[Factor], constraints: Sequence[str] = ()) -> None:
+        self.constraints = tuple(constraints)
         self.names = tuple(factor.name for factor in factors)
         self.axes = tuple(DiscreteAxis(factor) if factor.count else Axis(factor) for factor in factors)
         self.d = len(self.axes)
+
+    @classmethod
+    def of(cls, design: "Design") -> "Space":
+        return cls(design.factors, design.constraints)
+
+    def allowed(self, treatments: np.ndarray) -> np.ndarray:
+        """(n,) which of these treatments meet every constraint."""
+        columns, allowed = dict(zip(self.names, treatments.T, strict=True)), np.ones(len(treatments), dtype=bool)
+        for constraint in self.constraints:
+            allowed &= holds(constraint, columns)
+        return allowed
 
     def by_axis(self, step: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
         """Call step(axis, its column of each array) for every axis, and put the columns together."""

@@ -9,10 +9,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 LARGEST_NUMBER = 1e15  # whole numbers are exact up to here, in floats and in spreadsheets
 SMALLEST_NUMBER = 1e-15  # keeps ratios and squares of a design's numbers finite
+MAX_FACTORS = 6
+MAX_PARTICIPANTS = 2_000_000
 MAX_TEXT = 200
 MAX_NAME = 64
 SHEET_COLUMNS = frozenset(
-    {"assignment_id", "batch", "arm", "probability", "objective", "row", "unit_id", "stratum", "cluster"}
+    {"assignment_id", "batch", "arm", "probability", "objective", "row", "flags", "unit_id", "stratum", "cluster"}
 )
 
 _SENTENCES = {
@@ -21,6 +23,7 @@ _SENTENCES = {
     "literal_error": "Choose {expected}.",
     "too_long": "Give at most {max_length}.",
     "too_short": "Give at least {min_length}.",
+    "bool_type": "Give true or false.",
     "tuple_type": "Give a list.",
     "dict_type": "Give an object of names and values.",
     "model_type": "Give an object of names and values.",
@@ -45,7 +48,8 @@ class DesignError(ValueError):
             context = fault.get("ctx", {})
             cause = context.get("error")
             if isinstance(cause, DesignError):
-                errors |= {f"{path}.{inner}": sentence for inner, sentence in cause.errors.items()}
+                prefix = f"{path}." if fault["loc"] else ""
+                errors |= {prefix + inner: sentence for inner, sentence in cause.errors.items()}
             elif cause is not None:
                 errors[path] = str(cause)
             elif fault["type"] == "too_short" and any(known.startswith(f"{path}.") for known in errors):

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from itertools import pairwise
+from math import inf
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -94,12 +95,46 @@ class Factor(Part):
         return scale
 
 
+class Winsorising(Part):
+    """Values beyond these count as these."""
+
+    low: Number | None = None
+    high: Number | None = None
+
+    @field_validator("high")
+    @classmethod
+    def _above_low(cls, high: float | None, info: ValidationInfo) -> float | None:
+        low = info.data.get("low")
+        if low is None and high is None and "low" in info.data:
+            raise ValueError("Give a low value, a high value or both.")
+        if low is not None and high is not None and high <= low:
+            raise ValueError(f"The high value must be above the low value, {low:g}.")
+        return high
+
+
 class Outcome(Part):
     name: Name
     kind: Literal["number", "binary"] = "number"
     low: Number | None = None
     high: Number | None = None
     unit: Text | None = None
+    zero_when: Name | None = None
+    winsorise: Winsorising | None = None
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the most that it can be, counting the 0 of a skipped question."""
+        if self.kind == "binary":
+            return 0, 1
+        low, high = -inf if self.low is None else self.low, inf if self.high is None else self.high
+        return (min(low, 0), max(high, 0)) if self.zero_when else (low, high)
+
+    @field_validator("winsorise")
+    @classmethod
+    def _of_numbers(cls, winsorise: Winsorising | None, info: ValidationInfo) -> Winsorising | None:
+        if winsorise and info.data.get("kind") == "binary":
+            raise ValueError("A binary outcome is 0 or 1, and has no extreme values to winsorise.")
+        return winsorise
 
     @field_validator("low", "high")
     @classmethod

@@ -47,7 +47,7 @@ def test_a_stored_decision_leads_to_the_same_sheet_and_the_same_next_decision(ru
     decision = decide(design, History(), 0)
     for after, played in enumerate(batches, 1):
         stored = Decision.from_dict(json.loads(json.dumps(decision.to_dict(), allow_nan=False)))
-        assert np.array_equal(draw_sheet(design, stored).treatments, played.sheet.treatments)
+        assert np.array_equal(draw_sheet(design, stored, History()).treatments, played.sheet.treatments)
         decision = decide(design, History(batches[:after], stored), after)
     assert decision == experiment.decision
 
