@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from .choices import Choices
 from .findings import Problem, Question
-from .header import Header, find_header
+from .header import Header
 from .mapping import ColumnMapping, map_columns
-from .source import open_sources
+from .opening import open_table
 from .table import Table, read_table
-from .values import ColumnReader, Field
+from .values import ColumnReader, Field, read_texts
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,14 @@ class Answers:
     questions: list[Question] = field(default_factory=list)
     set_aside: dict[str, int] = field(default_factory=dict)  # what, in the plural -> how many
     texts: dict[str, list[str]] = field(default_factory=dict)  # (k,) each
+    sheet: str | None = None  # the worksheet that was read
 
 
 def read_header(data: bytes, choices: Choices) -> tuple[list[str], list[Question]]:
     """The labels of a file's columns, when nobody has yet said which are wanted."""
-    header = find_header(open_sources(data), [choices.id_column or "", *choices.columns.values()], narrowest=1)
-    return list(header.labels), []
+    chosen = list(filter(None, [choices.id_column, *choices.columns.values()]))
+    header = open_table(data, choices.sheet, chosen, 1, lambda header: all(map(header.find, chosen)))
+    return ([], [header]) if isinstance(header, Question) else (list(header.labels), [])
 
 
 def read_answers(
@@ -55,11 +57,24 @@ def read_answers(
     names = list(dict.fromkeys([*(target.name for target in fields), *texts]))
     id_names = [name for name in (id_name, other_id_name) if name]
     sought = [*id_names, choices.id_column or "", *names, *choices.columns.values()]
-    header = find_header(open_sources(data), sought, narrowest=min(2, len({*id_names[:1], *names})))
+
+    def fit(header: Header) -> int:
+        """Every worksheet that would do fits equally well, so that none is passed over in silence."""
+        if map_columns(header, id_names, names, choices, texts, every_column).questions:
+            return sum(bool(header.find(name)) for name in sought)
+        return len(sought) + 1
+
+    header = open_table(data, choices.sheet, sought, min(2, len({*id_names[:1], *names})), fit)
+    if isinstance(header, Question):
+        return Answers([], None, {}, questions=[header])
     mapping = map_columns(header, id_names, names, choices, texts, every_column)
     if mapping.questions:
-        return Answers(list(header.labels), mapping.id_column, mapping.columns, questions=mapping.questions)
-    table = read_table(header, mapping.id_column, list(dict.fromkeys(mapping.columns.values())))
+        return Answers(
+            list(header.labels), mapping.id_column, mapping.columns, questions=mapping.questions, sheet=header.sheet
+        )
+    own_ids = every_column or (other_id_name and mapping.id_column not in header.find(id_name or ""))
+    labels = list(dict.fromkeys(mapping.columns.values()))
+    table = read_table(header, mapping.id_column, labels, choices.ids if own_ids and id_names else None)
     return _answers(header, mapping, table, fields, texts, choices)
 
 
@@ -74,7 +89,10 @@ def _answers(
     by_label = {column.label: column for column in table.columns}
     columns = {name: by_label[label] for name, label in mapping.columns.items()}
     values, problems, set_aside = {}, table.problems, table.set_aside
-    questions: dict[str, Question] = {}
+    questions, words = {question.key: question for question in table.questions}, {}
+    for name in (name for name in columns if name in texts):
+        words[name], errors = read_texts(columns[name], table.rows)
+        problems += errors
     for name, target in {target.name: target for target in fields if target.name in columns}.items():
         reader = ColumnReader(target, columns[name], table.rows, choices, header.source.point_is_decimal)
         values[name] = reader.read()
@@ -92,5 +110,6 @@ def _answers(
         problems=sorted(problems, key=lambda problem: problem.row or 0),
         questions=list(questions.values()),
         set_aside=dict(set_aside),
-        texts={name: columns[name].stripped() for name in texts if name in columns},
+        texts=words,
+        sheet=header.sheet,
     )

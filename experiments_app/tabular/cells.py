@@ -6,9 +6,12 @@ import string
 import unicodedata
 from typing import NamedTuple
 
+from .unpack import NOT_CALCULATED
+
 STATA_MISSING = {".", *(f".{letter}" for letter in string.ascii_lowercase)}
 NO_ANSWER = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "##n/a##", *STATA_MISSING}
 ZERO_OR_NO_ANSWER = {"-", "--", "none", "nil"}  # an accounting format shows zero as a dash; a typist means "not known"
+ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", NOT_CALCULATED}
 TRUTH = {
     **dict.fromkeys(["yes", "y", "true", "t", "oui", "vrai", "ja", "wahr", "sí", "si", "verdadero", "sim"], 1.0),
     **dict.fromkeys(["no", "n", "false", "f", "non", "faux", "nein", "falsch", "falso", "não"], 0.0),
@@ -32,6 +35,16 @@ _WITH_DECIMAL = {
     for mark, decimal, group in ((".", r"\.", ","), (",", ",", r"\."))
 }
 LONGEST_NUMBER = 100  # characters; also bounds the work of the patterns
+
+
+class Exact(str):
+    """A workbook's numeric cell, whose point is a decimal point. It differs from the same characters typed as text."""
+
+    __slots__ = ()
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Exact) and str.__eq__(self, other)
 
 
 class Number(NamedTuple):
@@ -66,6 +79,13 @@ def read_number(text: str) -> Number:
         return NOT_A_NUMBER
     sign, digits, exponent = "-" * (signs in ("-", "()")), parts["digits"], parts["exponent"] or ""
     return Number(_value(sign, digits, exponent, "."), _value(sign, digits, exponent, ","), "".join(units))
+
+
+def error_complaint(text: str) -> str:
+    """What to say of a cell that holds one of the ERRORS."""
+    if text == NOT_CALCULATED:
+        return "stands for a formula with no saved result. Open the workbook, let it calculate and save it again."
+    return "is a spreadsheet's error. Correct the formula, or replace it with a value."
 
 
 def is_answer(text: str) -> bool:

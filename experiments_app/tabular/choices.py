@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+LONGEST_TITLE = 255  # characters; Excel allows 31
 OPTIONS = {
     "decimal": (".", ","),
     "percent": ("points", "fraction"),
     "repeats": ("first", "last", "mean"),
     "codes": ("missing", "real"),
+    "ids": ("remark", "real"),
 }
 
 
@@ -32,6 +34,7 @@ class Choices:
     missing: tuple[str, ...] = ()  # codes that mean no answer in every column
     codes: Mapping[str, str] = field(default_factory=dict)  # "field.code" -> "missing" or "real"
     labels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # field -> text -> number
+    ids: Mapping[str, str] = field(default_factory=dict)  # the key of an id such as Total -> "remark" or "real"
     sheet: str | None = None  # the title of the worksheet to read
     batch: int | None = None  # which batch a file is for, when its units were in several
 
@@ -51,7 +54,7 @@ class Choices:
         """These choices and one more: the answer to the question with this key."""
         name, _, entry = key.partition(".")
         change: Any
-        if name in ("columns", "codes", "labels"):
+        if name in ("columns", "codes", "ids", "labels"):
             entries = _mapping(key, {entry: value} if entry else value or {})
             change = {**getattr(self, name), **{item: _entry(name, item, given) for item, given in entries.items()}}
         elif key == "missing":
@@ -60,6 +63,8 @@ class Choices:
             change = tuple(dict.fromkeys([*self.missing, *filter(None, given)]))
         elif key == "batch":
             change = None if value in (None, "") else _batch(value)
+        elif key == "sheet" and (len(str(value)) > LONGEST_TITLE):
+            raise BadChoice(key, "Give sheet as the name of a worksheet.")
         elif key in ("id_column", "sheet", "decimal", "percent", "repeats"):
             change = None if value in (None, "") else _text(key, value, OPTIONS.get(key))
         else:

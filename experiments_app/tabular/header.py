@@ -30,6 +30,7 @@ class Header:
     source: Source
     row: int
     cells: list[str]
+    sheet: str | None = None  # the worksheet's title
 
     @cached_property
     def labels(self) -> dict[str, int]:

@@ -21,8 +21,6 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: almost any 
 DELIMITERS = ",;\t"
 SAVE_AS_CSV = "Save it as CSV and try again."
 SIGNATURES = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x1f\x8b": "a compressed archive",
     b"%PDF": "a PDF document",
     b"<stata_dta>": "a Stata file",
@@ -92,10 +90,13 @@ class DelimitedText:
             yield line.removeprefix("\ufeff")
 
 
-def open_sources(data: bytes) -> list[Source]:
-    """The ways in which this file might be read. The header decides between them."""
+def check_size(data: bytes) -> None:
     if len(data) > MAX_BYTES:
         raise UnreadableFile(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns.")
+
+
+def open_sources(data: bytes) -> list[Source]:
+    """The ways in which this text might be read. The header decides between them."""
     for signature, kind in SIGNATURES.items():
         if data.startswith(signature):
             raise UnreadableFile(f"The file is {kind}. {SAVE_AS_CSV}")

@@ -1,23 +1,19 @@
 """The rows under a header: their ids, and the text of the columns in use."""
 
-import re
 from array import array
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import is_answer
-from .findings import Problem, quoted
+from .cells import ERRORS, error_complaint, is_answer
+from .findings import Problem, Question, quoted
 from .header import Header, check_width, fold
 from .ids import plain_id
-
-SUMMARY = re.compile(
-    r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|summe|gesamt|totaal|totale|suma)\s*(?:$|[:(]|\s\D)", re.IGNORECASE
-)
+from .remarks import BARE_SUMMARY, SUMMARY, Remarks
 
 
 @dataclass(frozen=True)
@@ -31,10 +27,6 @@ class Column:
     def filled(self) -> NDArray[np.bool_]:
         return np.fromiter(map(bool, map(str.strip, self.texts)), bool, len(self.texts))[self.index]
 
-    def stripped(self) -> list[str]:
-        texts = [text.strip() for text in self.texts]
-        return [texts[at] for at in self.index.tolist()]
-
     def take(self, keep: NDArray[np.bool_]) -> "Column":
         used, index = np.unique(self.index[keep], return_inverse=True)
         return Column(self.label, [self.texts[at] for at in used.tolist()], index.astype(np.intc))
@@ -47,71 +39,110 @@ class Table:
     columns: list[Column]
     problems: list[Problem]
     set_aside: Counter[str]
+    questions: list[Question]
 
     def take(self, keep: NDArray[np.bool_]) -> "Table":
         if keep.all():
             return self
         columns = [column.take(keep) for column in self.columns]
-        return Table(list(compress(self.ids, keep.tolist())), self.rows[keep], columns, self.problems, self.set_aside)
+        return replace(self, ids=list(compress(self.ids, keep.tolist())), rows=self.rows[keep], columns=columns)
 
 
-def read_table(header: Header, id_column: str | None, labels: Sequence[str]) -> Table:
-    """One pass over the file, keeping only the ids and the columns with these labels."""
-    id_at, width = header.labels[id_column or labels[0]], len(header.cells)
+def read_table(
+    header: Header, id_column: str | None, labels: Sequence[str], own_ids: Mapping[str, str] | None = None
+) -> Table:
+    """One pass over the file, keeping only the ids and the columns with these labels.
+
+    `own_ids` is given if the ids are the researcher's own, and holds what has been settled about doubtful ones.
+    """
+    judge = _Judge(header, id_column, labels, own_ids is not None)
+    id_at, width = judge.positions[0], len(header.cells)
     id_heading = header.cells[id_at].strip().lower()
     kept: list[tuple[int, dict[str, int], array[int]]] = [(header.labels[label], {}, array("i")) for label in labels]
-    ids, rows, widths = [], array("q"), array("i")
+    ids: list[str] = []
+    rows, widths, remarks = array("q"), array("i"), Remarks()
     problems: list[Problem] = []
     set_aside: Counter[str] = Counter()
     for row, cells in enumerate(header.body(), header.row + 1):
         length = len(cells)
         key = cells[id_at].strip() if id_at < length else ""
-        if not key or length > width or key.lower() == id_heading or SUMMARY.match(key):
-            verdict = _judge(header, id_column, labels, row, cells)
+        if (
+            not (key and id_column)
+            or length > width
+            or key.lower() == id_heading
+            or key in ERRORS
+            or SUMMARY.match(key)
+        ):
+            verdict = judge.verdict(row, cells)
             if isinstance(verdict, Problem):
                 problems.append(verdict)
                 continue
             if verdict:
                 set_aside[verdict] += 1
                 continue
+        if judge.own_ids:
+            remarks.see(len(ids), key, cells)
         ids.append(plain_id(key) if id_column else "")
         rows.append(row)
         widths.append(length)
         for at, distinct, index in kept:
             index.append(distinct.setdefault(cells[at] if at < length else "", len(distinct)))
     columns = [Column(label, list(texts), np.asarray(at)) for label, (_, texts, at) in zip(labels, kept, strict=True)]
-    table = Table(ids, np.asarray(rows), columns, problems, set_aside)
-    return _without_notes(_without_shifted(table, np.asarray(widths), width))
+    aside, questions = remarks.judge(ids, rows, id_at, len(header.labels), own_ids or {})
+    keep = ~np.isin(np.arange(len(ids)), list(aside))
+    table = Table(ids, np.asarray(rows), columns, problems, set_aside + Counter(aside.values()), questions)
+    table = _without_shifted(table.take(keep), np.asarray(widths)[keep], width)
+    return table if judge.own_ids else _without_notes(table)
 
 
-def _judge(
-    header: Header, id_column: str | None, labels: Sequence[str], row: int, cells: list[str]
-) -> Problem | str | None:
-    """What is wrong with an unusual row, or why it is set aside, or None if it is a row like any other."""
-    check_width(row, cells)
-    first = next(filter(None, map(str.strip, cells)), "")
-    if not first:
-        return "empty rows"
-    positions = [header.labels[label] for label in (id_column or labels[0], *labels)]
-    key, *values = texts = [cells[at].strip() if at < len(cells) else "" for at in positions]
-    if SUMMARY.match(key or first):
-        return "totals rows"
-    if key and fold(key) == fold(header.cells[positions[0]]):
-        if all(fold(text) == fold(header.cells[at]) for text, at in zip(texts, positions, strict=True)):
-            return "repeated headers"
-        return Problem(row, None, "header", f"Row {row} starts a table with other columns. Give it a file of its own.")
-    if any(map(str.strip, cells[len(header.cells) :])):
-        return _too_long(row, len(cells), len(header.cells))
-    if key or not id_column:
-        return None
-    if not any(values):
-        return "rows with no id and no result"
-    if row == header.row + 1 and not any(is_answer(value) for value in values):
-        return "rows of units under the header"
-    value = quoted(next(filter(None, values)))
-    return Problem(
-        row, id_column, "no_id", f"Row {row}: {value} has no id beside it. Fill in {id_column}, or delete the row."
-    )
+class _Judge:
+    """Looks closely at an unusual row. Where rows have no id, the first column in use stands in for it."""
+
+    def __init__(self, header: Header, id_column: str | None, labels: Sequence[str], own_ids: bool) -> None:
+        self.header, self.id_column, self.own_ids = header, id_column, own_ids
+        self.positions = [header.labels[label] for label in (id_column, *labels) if label]
+        self.headings = [fold(header.cells[at]) for at in self.positions]
+
+    def verdict(self, row: int, cells: list[str]) -> Problem | str | None:
+        """What is wrong with the row, or why it is set aside, or None if it is a row like any other."""
+        check_width(row, cells)
+        first = next(filter(None, map(str.strip, cells)), "")
+        if not first:
+            return "empty rows"
+        texts = [cells[at].strip() if at < len(cells) else "" for at in self.positions]
+        key, width = texts[0], len(self.header.cells)
+        if self._is_total(first, texts):
+            return "totals rows"
+        if key and fold(key) == self.headings[0]:
+            if [fold(text) for text in texts] == self.headings:
+                return "repeated headers"
+            message = f"Row {row} starts a table with other columns. Give it a file of its own."
+            return Problem(row, None, "header", message)
+        if any(map(str.strip, cells[width:])):
+            return _too_long(row, len(cells), width)
+        if self.id_column and key in ERRORS:
+            return Problem(row, self.id_column, "no_id", f"Row {row}: {quoted(key)} {error_complaint(key)}")
+        return None if key and self.id_column else self._without_id(row, texts)
+
+    def _is_total(self, first: str, texts: list[str]) -> bool:
+        if not self.id_column:  # a whole row may be that of a farm called Total
+            return bool(BARE_SUMMARY.match(first) or (SUMMARY.match(first) and (first in texts or not all(texts))))
+        if self.own_ids:
+            return not texts[0] and bool(BARE_SUMMARY.match(first))
+        return bool(SUMMARY.match(texts[0] or first))
+
+    def _without_id(self, row: int, texts: list[str]) -> Problem | str | None:
+        filled = list(filter(None, texts))
+        if not filled:
+            return "rows with no id and no result" if self.id_column else "rows with no values"
+        # In a roster, words with no id beside them can be somebody's name; units come in brackets.
+        units = all(text[0] in "([" for text in filled) if self.own_ids else not any(map(is_answer, filled))
+        if row == self.header.row + 1 and units:
+            return "rows of units under the header"
+        if not self.id_column:
+            return None
+        message = f"Row {row}: {quoted(filled[0])} has no id beside it. Fill in {self.id_column}, or delete the row."
+        return Problem(row, self.id_column, "no_id", message)
 
 
 def _too_long(row: int, length: int, width: int) -> Problem:

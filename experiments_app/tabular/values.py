@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import NO_ANSWER, ZERO_OR_NO_ANSWER, read_number, tidy
+from .cells import ERRORS, NO_ANSWER, ZERO_OR_NO_ANSWER, Exact, error_complaint, read_number, tidy
 from .choices import Choices
 from .codes import suspected_codes
 from .findings import Problem, Question, quoted
 from .shapes import read_numbers
 from .table import Column
+from .unpack import NOT_CALCULATED
 from .writing import number_text
 
 LARGEST = 1e100  # the squares of larger values would overflow in the analysis
@@ -41,6 +42,18 @@ class Field:
         if self.low is not None:
             return f"a number of at least {number_text(self.low)}"
         return "a number" if self.high is None else f"a number of at most {number_text(self.high)}"
+
+
+def read_texts(column: Column, rows: NDArray[np.int64]) -> tuple[list[str], list[Problem]]:
+    """Each row's stripped text. A spreadsheet's error is blank, and a problem: #N/A is not a district."""
+    distinct = [text.strip() for text in column.texts]
+    texts, problems = [distinct[at] for at in column.index.tolist()], []
+    for at, text in enumerate(texts):
+        if text in ERRORS:
+            message = f"Row {rows[at]}: {quoted(text)} in {column.label} {error_complaint(text)}"
+            problems.append(Problem(int(rows[at]), column.label, "invalid", message))
+            texts[at] = ""
+    return texts, problems
 
 
 @dataclass
@@ -75,6 +88,8 @@ class ColumnReader:
         """Each text's value with a decimal point, and with a decimal comma."""
         texts = self.column.texts
         readings, units = read_numbers(texts)
+        exact = np.fromiter((type(text) is Exact for text in texts), bool, len(texts))
+        readings[1, exact] = readings[0, exact]
         labels = {tidy(text): value for text, value in self.choices.labels.get(self.target.name, {}).items()}
         dashes: dict[str, list[int]] = {}
         # A label can stand for a number too, as when 1 and 2 are the codes of yes and no.
@@ -84,6 +99,9 @@ class ColumnReader:
                 readings[:, at], self._stated[at] = labels[text], True
             elif text in self._missing:
                 self._declare_missing([at])
+            elif texts[at] == NOT_CALCULATED:
+                self._skipped[at] = True
+                self._report(self._mask([at]), error_complaint(NOT_CALCULATED))
             elif text in NO_ANSWER:
                 self._skipped[at] = True
             elif (bare := text.strip("$£€ ")) in ZERO_OR_NO_ANSWER:

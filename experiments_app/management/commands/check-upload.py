@@ -28,9 +28,13 @@ class Command(BaseCommand):
         parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark in 1,234 or 1.234")
         parser.add_argument("--percent", choices=["points", "fraction"], help="whether 45%% is 45 or 0.45")
         parser.add_argument("--repeats", choices=["first", "last", "mean"], help="which of an id's answers counts")
+        parser.add_argument("--sheet", metavar="TITLE", help="the worksheet to read")
+        parser.add_argument("--roster", action="store_true", help="the ids are your own, and can be any words")
         repeatable: dict[str, Any] = {"action": "append", "default": []}
         parser.add_argument("--missing", metavar="CODE", help="a code for no answer, such as -99", **repeatable)
         parser.add_argument("--real", metavar="CODE", help="a value that only looks like such a code", **repeatable)
+        parser.add_argument("--unit", metavar="ID", help="an id that only looks like a total or a note", **repeatable)
+        parser.add_argument("--remark", metavar="TEXT", help="a total or a note among the ids", **repeatable)
         parser.add_argument("--label", metavar="TEXT=NUMBER", help="the number for a text answer", **repeatable)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -56,20 +60,24 @@ def _read(options: dict[str, Any]) -> tabular.Answers:
     outcome = tabular.Field(options["outcome"], options["binary"], options["low"], options["high"])
     try:
         choices = tabular.Choices.from_dict(
-            {key: options[key] for key in ("decimal", "percent", "repeats", "missing")}
+            {key: options[key] for key in ("decimal", "percent", "repeats", "missing", "sheet")}
             | {"id_column": options["id"], f"columns.{outcome.name}": outcome.name}
             | {f"codes.{outcome.name}.{code}": "real" for code in options["real"]}
+            | {f"ids.{tabular.id_key(text)}": "real" for text in options["unit"]}
+            | {f"ids.{tabular.id_key(text)}": "remark" for text in options["remark"]}
             | {f"labels.{outcome.name}": dict(label.rpartition("=")[::2] for label in options["label"])}
         )
         with options["file"].open("rb") as file:
             data = file.read(tabular.MAX_BYTES + 1)
-        answers = tabular.read_answers(data, id_name=options["id"], fields=[outcome], choices=choices)
+        answers = tabular.read_answers(
+            data, id_name=options["id"], fields=[outcome], choices=choices, every_column=options["roster"]
+        )
     except OSError as error:
         raise CommandError(f"Cannot open {options['file']}: {error.strerror}.") from None
     except (tabular.UnreadableFile, tabular.BadChoice) as error:
         raise CommandError(str(error)) from None
     seen: dict[str, int] = {}
-    keys = [seen.setdefault(key.casefold(), len(seen)) for key in answers.ids]
+    keys = [seen.setdefault(tabular.id_key(key), len(seen)) for key in answers.ids]
     return tabular.merge_repeats(answers, keys, choices.repeats)[0]
 
 
@@ -79,6 +87,9 @@ def _with_remedy(question: tabular.Question, outcome: str) -> str:
     if name == "codes":
         code = question.key.removeprefix(f"codes.{outcome}.")
         return f"{question.message} Give --missing={code} or --real={code}."
+    if name == "ids":
+        text = question.key.removeprefix("ids.")
+        return f"{question.message} Give --unit={text!r} or --remark={text!r}."
     values = [repr(value) for value, _ in question.options]
     listed = ", ".join(values[:SHOWN_COLUMNS]) + " and so on" * (len(values) > SHOWN_COLUMNS)
     option = {"id_column": "id", "columns": "outcome"}.get(name, name)
