@@ -76,11 +76,14 @@ def find_header(sources: Sequence[Source], names: Iterable[str], narrowest: int)
     """The row, in any of the sources, that holds most of these names; failing that, the first that looks like names."""
     keys = {fold(name) for name in names} - {""}
     samples = [(source, *_sample(source)) for source in sources]
-    best: tuple[tuple[int, int], Header] | None = None
+    best: tuple[tuple[int, ...], Header] | None = None
     for source, rows, _ in samples:
         usual_width = median_high([sum(map(bool, cells)) for _, cells in rows] or [0])
+        # pandas and R leave their first column, of row numbers, without a name.
+        numbered = median_high([cells[0].isdecimal() for _, cells in rows] or [False])
         for row, cells in rows:
-            rank = _rank(cells, keys, usual_width, narrowest)
+            named = [cells[0] or "#", *cells[1:]] if numbered and len(cells) > narrowest else cells
+            rank = *_rank(named, keys, usual_width, narrowest), usual_width, -row
             if best is None or rank > best[0]:
                 best = rank, Header(source, row, cells)
     if best and len(best[1].labels) >= narrowest:

@@ -11,7 +11,7 @@ from .ids import id_key
 _WORDS = r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|summe|gesamt|totaal|totale|suma)"
 SUMMARY = re.compile(rf"{_WORDS}\s*(?:$|[:(]|\s\D)", re.IGNORECASE)
 BARE_SUMMARY = re.compile(rf"{_WORDS}\s*(?:$|[:(])", re.IGNORECASE)
-NOTE = re.compile(r"[#*]+\s*[^\W\d]+\s|(?:notes?|sources?|nb)\s*:", re.IGNORECASE)
+NOTE = re.compile(r"[#*]+\s*[^\W\d]+\s|(?:notes?|sources?|nb)\s*:|[-=_*`~]{3,}$", re.IGNORECASE)
 CODE = re.compile(r"\S*\d\S*")
 FOOT = 5  # rows at the end of a table, where totals and footnotes are expected
 ASKED = 20  # questions at a time
@@ -62,7 +62,7 @@ class Remarks:
 
 
 def _could_be_remark(key: str, beside: list[str]) -> bool:
-    return all(map(is_answer, beside)) if SUMMARY.match(key) else " " in key and not beside
+    return all(map(is_answer, beside)) if SUMMARY.match(key) else not beside and (" " in key or bool(NOTE.match(key)))
 
 
 def _ask(key: str, row: int) -> Question:

@@ -136,7 +136,9 @@ class _Judge:
         if not filled:
             return "rows with no id and no result" if self.id_column else "rows with no values"
         # In a roster, words with no id beside them can be somebody's name; units come in brackets.
-        units = all(text[0] in "([" for text in filled) if self.own_ids else not any(map(is_answer, filled))
+        units = (
+            all(text[0] in "([" or text == "-" for text in filled) if self.own_ids else not any(map(is_answer, filled))
+        )
         if row == self.header.row + 1 and units:
             return "rows of units under the header"
         if not self.id_column:

@@ -46,7 +46,7 @@ class Field:
 
 def read_texts(column: Column, rows: NDArray[np.int64]) -> tuple[list[str], list[Problem]]:
     """Each row's stripped text. A spreadsheet's error is blank, and a problem: #N/A is not a district."""
-    distinct = [text.strip() for text in column.texts]
+    distinct = [text.strip().replace("\xa0", " ") for text in column.texts]
     texts, problems = [distinct[at] for at in column.index.tolist()], []
     for at, text in enumerate(texts):
         if text in ERRORS:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -26,6 +27,7 @@ CAUSES = {
     "memory": f"The workbook needs more than {MAX_MEMORY // 2**30} GB of memory to read. {STRAY}",
     "password": "The workbook is protected by a password. Save a copy without one.",
 }
+OUT_OF_MEMORY = re.compile("memory allocation of|Cell limit exceeded")  # in the words of Rust and of calamine
 DAMAGED = f"The file is a damaged workbook, or is an archive or document of another kind. {SAVE_AS_CSV}"
 
 _decode = json.JSONDecoder(
@@ -60,7 +62,7 @@ def open_workbook(data: bytes, title: str | None) -> tuple[list[str], dict[str, 
     if title is None and len(titles) > 1:
         return titles, None
     complaint = done.stderr.decode(errors="replace").strip()
-    cause = "memory" if "memory allocation of" in complaint else complaint.rpartition("\n")[2]
+    cause = "memory" if OUT_OF_MEMORY.search(complaint) else complaint.rpartition("\n")[2]
     raise UnreadableFile(CAUSES.get(cause, DAMAGED))
 
 

@@ -31,6 +31,13 @@ def test_a_roster_may_have_one_column():
     assert read_header(b"farm\na\nb\n", Choices()) == (["farm"], [])
 
 
+@pytest.mark.parametrize(
+    "content", ["farm;area\nF1;2,5\nF2;3,5\n", ",farm,area\n0,F1,2\n1,F2,3\n", "Zomba, May\nfarm;area\nF1;2\nF2;3\n"]
+)
+def test_a_header_is_found_without_knowing_its_names(content):
+    assert read_header(content.encode(), Choices()) == (["farm", "area"], [])
+
+
 def test_a_name_like_a_total_is_kept_when_its_row_is_like_the_others():
     answers = roster("farm,district\nF1,North\nTotal,South\nSum,North\nMean Sokha,South\n", texts=["district"])
     assert (answers.ids, answers.questions) == (["F1", "Total", "Sum", "Mean Sokha"], [])

@@ -113,6 +113,7 @@ def test_an_opendocument_sheet_is_read():
     ("make", "cause"),
     [
         (lambda: xlsx(more=lambda book, sheet: sheet.write("CV1048576", 1)), "memory.*stray cells"),
+        (lambda: xlsx(more=lambda book, sheet: sheet.write("CA1048576", 1)), "memory.*stray cells"),
         (lambda: xlsx(more=lambda book, sheet: sheet.write("XFD1", 1)), "5,000 columns"),
         (lambda: zipped({"xl/sharedStrings.xml": bytes(MAX_BYTES + 1)}), "200 MB once unzipped"),
         (lambda: xlsx([["x" * 32_000] * 100] * 70), "200 MB once unzipped"),
