@@ -9,14 +9,20 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, stdtrit
 
-from .cells import Cells
+from .cells import Cells, reduce_rows
+from .conduct import assumptions, compliance
+from .confirmation import confirmation
 from .decision import Decision
+from .design import Design
 from .evidence import Evidence, gather
+from .guardrail import GuardrailFit, fit_guardrail
 from .partition import Partition
 from .picture import draw_picture
 from .process import Process
 from .recommendation import steering_surface
-from .report import Appraisal
+from .region import GUARD_SDS, at_edge, describe_region, plausible_cubes, safe_rival
+from .report import Appraisal, empty_report
+from .sheet import History
 from .space import Space
 from .surface import CAUTIOUS, Surface, fit_surface
 
@@ -24,8 +30,6 @@ from .surface import CAUTIOUS, Surface, fit_surface
 # smooth, and the smooth one alone too sure of a kink. Their pairs of hyperparameter samples are also their weights.
 SMOOTH = replace(CAUTIOUS, rough=False, length=0.4)
 FITS = ((CAUTIOUS, 1), (SMOOTH, 3))
-REGION_QUANTILE = 0.95  # one-sided: a cube is only ever left out for being worse
-LEAN = 0.5  # of the way from a cube's centre to the leader's side of it
 BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
 ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% with a false verdict of conclusive
 # Surfaces set against a flat one: a length scale over the root of d, and an amplitude over the spread within a batch.
@@ -33,10 +37,35 @@ TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7),
 LONE_LENGTH, LONE_AMPLITUDES = 0.35, (0.15, 0.5)  # the same, for a surface on which only one factor matters
 IDLE_LENGTH = 100  # of a factor that does not matter
 MEAN_POINTS, SD_POINTS = 1024, 128  # stand for the whole space in its average; the sd costs their number squared
+OVERSAMPLING = 4 ** np.arange(5)  # times as many are tried, in turn, while constraints rule out most of them
+
+
+def appraise_study(
+    design: Design, space: Space, history: History, decision: Decision, rng: np.random.Generator
+) -> Appraisal:
+    """What may be claimed of the decision's recommendation. A pilot has no part in it."""
+    cells = reduce_rows(design, space, history)
+    report = empty_report() | {"batches": len(history.batches), "compliance": compliance(design, history)}
+    if cells is None or decision.best is None:
+        return Appraisal(report, None)
+    guard = fit_guardrail(design, space, history, rng)
+    found = appraise_cells(space, cells, decision, design.control_treatment, rng, guard)
+    conduct = {
+        "participants": cells.rows + cells.distant,
+        "clusters": int(cells.count.sum()) if design.roster and design.roster.cluster else None,
+        "confirmation": confirmation(design, space, history),
+        "assumptions": assumptions(design, history, cells),
+    }
+    return Appraisal(report | found.report | conduct, found.picture)
 
 
 def appraise_cells(
-    space: Space, cells: Cells, decision: Decision, control: np.ndarray | None, rng: np.random.Generator
+    space: Space,
+    cells: Cells,
+    decision: Decision,
+    control: np.ndarray | None,
+    rng: np.random.Generator,
+    guard: GuardrailFit | None = None,
 ) -> Appraisal:
     evidence, leader, theta = gather(cells), np.array(decision.state["leader"]), decision.state["theta"]
     fits = [fit_surface(evidence, belief, pairs, rng, theta) for belief, pairs in FITS]
@@ -53,7 +82,8 @@ def appraise_cells(
         gain["low"] = min(gain["low"], float(least))
     level, level_sd = surface.average(lambda process: process.marginal(space.unit(leader[None])))
     at = -1 if decision.control_wins else 0
-    control_in_region = evidence.has_control and (decision.control_wins or gain["low"] <= 0)
+    cubes = Partition.of(space, [cube for cube in decision.cubes if cube.fate != "forbidden"])
+    control = control if evidence.has_control else None
 
     report = {
         "best": decision.best,
@@ -63,9 +93,9 @@ def appraise_cells(
         "baseline": "control" if evidence.has_control else "average",
         "control_wins": decision.control_wins,
         "conclusive": bool(conclusive),
-        **_region(surface, Partition.of(space, decision.cubes), leader, cells, control if control_in_region else None),
-        "batches": decision.after,
-        "participants": int(cells.count.sum()),
+        **_region(surface, guard, cubes, leader, cells, control, not decision.control_wins and gain["low"] > 0),
+        "guardrail": _guardrail(guard, cubes, decision) if guard else None,
+        "at_edge": at_edge(surface, guard, space, leader, cells) if conclusive and not decision.control_wins else None,
     }
     likeliest = Surface(surface.mode, tuple(fit.mode for fit in fits))  # a map is too many points for every sample
     return Appraisal(report, draw_picture(steering_surface(cells, theta, rng), likeliest, space, cells, leader))
@@ -96,38 +126,51 @@ def _lead(surface: Surface, space: Space, leader: np.ndarray) -> tuple[float, fl
 
 
 def _against_average(space: Space, point: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points, and the weights on them that give the first one's lead over the average of the whole space."""
-    # Multiples of irrational numbers fill the space evenly.
-    fractions = (np.arange(count)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[: space.d] % 1
-    fractions[:, 0] = (np.arange(count) + 0.5) / count
-    everywhere = Partition.whole(space)[np.zeros(count, dtype=int)].inside(fractions)
-    others, repeats = np.unique(everywhere, axis=0, return_counts=True)
-    return np.vstack([point, space.unit(others)]), np.r_[1, -repeats / count]
+    """Points, and the weights on them that give the first one's lead over the average of all allowed treatments."""
+    for tried in count * OVERSAMPLING:
+        # Multiples of irrational numbers fill the space evenly.
+        fractions = (np.arange(tried)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[: space.d] % 1
+        fractions[:, 0] = (np.arange(tried) + 0.5) / tried
+        everywhere = Partition.whole(space)[np.zeros(tried, dtype=int)].inside(fractions)
+        everywhere = everywhere[space.allowed(everywhere)]
+        if 2 * len(everywhere) >= count:
+            break
+    others, repeats = np.unique(everywhere if len(everywhere) else space.deliverable(point), axis=0, return_counts=True)
+    return np.vstack([point, space.unit(others)]), np.r_[1, -repeats / repeats.sum()]
 
 
 def _region(
-    surface: Surface, cubes: Partition, leader: np.ndarray, cells: Cells, control: np.ndarray | None
+    surface: Surface,
+    guard: GuardrailFit | None,
+    cubes: Partition,
+    leader: np.ndarray,
+    cells: Cells,
+    control: np.ndarray | None,
+    beaten: bool,
 ) -> dict[str, Any]:
-    """Every cube, eliminated or not, that is not clearly worse than the leader; then the control, if it is given.
+    """`control` is given if it has results, and `beaten` says that the leader is clearly better than it."""
+    rival = safe_rival(surface, guard, cubes, leader) if guard else leader
+    if guard and (margin := guard.control_margin()):
+        lead, sd = (0, 0) if rival is None else _lead(surface, cubes.space, rival)
+        beaten = (beaten and abs(cells.scale) * lead > cells.margin * sd) or margin[0] < -GUARD_SDS * margin[1]
+    plausible = plausible_cubes(surface, guard, cubes, leader, rival, cells)
+    return describe_region(cubes[plausible], None if beaten else control)
 
-    The overall bounds and the share speak of the cubes alone, since a control may lie outside the ranges.
-    """
+
+def _guardrail(guard: GuardrailFit, cubes: Partition, decision: Decision) -> dict[str, Any]:
+    """The guardrail's formula at the recommendation, with its 95% interval."""
     space = cubes.space
-    # A large cube beside the peak can hold it although its centre is poor, so its side nearest the leader counts too.
-    nearest = space.unit(np.clip(leader, cubes.lowest, cubes.highest))
-    near = cubes.centres + LEAN * (nearest - cubes.centres)
-    points = np.vstack([space.unit(leader[None]), cubes.centres, space.unit(space.deliverable(near))])
-    lead, sd = surface.average(lambda process: process.against_first(points))
-    plausible = (lead > -stdtrit(cells.freedom, REGION_QUANTILE) * sd)[1:].reshape(2, -1).any(0)
-    boxes = cubes[plausible | cubes.holds(leader) | (not cells.varied)].merged()
-    region = boxes.bounds()
-    if control is not None:
-        region.append({name: [value, value] for name, value in space.named(control).items()})
+    treatments = np.vstack([decision.state["leader"], cubes.representatives])
+    (margins, sds), control = guard.margin(space.unit(treatments)), guard.control_margin()
+    margin, sd = control if control and decision.control_wins else (margins[0], sds[0])
+    low, high = sorted(guard.measured(margin + side * GUARD_SDS * sd) for side in (-1, 1))
     return {
-        "region": region,
-        "region_bounds": Partition(space, boxes.start.min(0)[None], boxes.stop.max(0)[None]).bounds()[0],
-        "region_share": min(float(boxes.shares.sum()), 1.0),
-        "control_in_region": control is not None,
+        "formula": guard.text,
+        "shown": bool(margin - GUARD_SDS * sd >= 0),
+        "any": bool((margins[space.allowed(treatments)] >= 0).any() or (control and control[0] >= 0)),
+        "estimate": guard.measured(margin),
+        "low": low,
+        "high": high,
     }
 
 

@@ -3,17 +3,22 @@
 k counts cells and d factors. Means are signed so that more is better, and standardised.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
+from .adjustment import Adjusted, Layout, adjust
 from .design import Design
-from .sheet import CONTROL, History, Played
+from .grouping import group_means
+from .rows import Results, as_batch, binary_step, evaluate, results_of
+from .sheet import CONTROL, History, Menu, Played, Roster
 from .space import Space
 
 MAX_CELLS = 4096  # a longer menu, in which nearly every row has its own treatment, is pooled on a grid of this size
+FURTHEST_OUTSIDE = 0.25  # of a range: the beliefs about a surface's shape do not stretch to results further out
 ENOUGH_REPEATS = 60  # degrees of freedom that give the noise's sd to about a tenth
 NEIGHBOUR_FREEDOM = 6  # the weight of differences between neighbours, which hold some signal as well as noise
 NOISE_REACH = 0.12  # times the root of d: how far a cell looks for others with the same noise
@@ -26,18 +31,20 @@ DIGITS = 9  # standardised figures are rounded, so that the rounding errors of a
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    batch: np.ndarray  # (k,) from 0
+    batch: np.ndarray  # (k,) from 0; -1 for a pilot
     points: np.ndarray  # (k, d) unit coordinates; 0 for the control
     control: np.ndarray  # (k,) bool
-    count: np.ndarray  # (k,)
+    count: np.ndarray  # (k,) of rows or, in a clustered study, of clusters
     mean: np.ndarray  # (k,)
     variance: np.ndarray  # (k,) of the mean
-    noise: float  # the typical variance of one row
+    noise: float  # the typical variance of one row or cluster
     spread: float  # the same, if the treatments had no effect
     freedom: float  # degrees of freedom behind `noise`
     varied: bool  # false if, within each batch, every treatment had the same results
     origin: float  # objective = origin + scale * standardised value
     scale: float  # negative when the goal is to minimise
+    rows: int  # with a result, in these cells
+    distant: int = 0  # rows with a result that were left out, being far outside the present ranges
 
     def objective(self, value: np.ndarray) -> np.ndarray:
         return self.origin + self.scale * value
@@ -60,51 +67,95 @@ class _Sums:
 
 
 def objective_of(design: Design, played: Played) -> np.ndarray:
-    return design.objective_values(played.sheet.treatments, played.outcomes)
+    return evaluate(design, design.formula, played.sheet.treatments, played.outcomes)
 
 
-def reduce_rows(design: Design, space: Space, history: History) -> Cells | None:
-    """None until some treatment other than the control has a result."""
-    batches, reference = [], None
-    for number, played in enumerate(history.batches):
-        values = objective_of(design, played)
-        usable = ~np.isnan(values)
-        if usable.any():
+def reduce_rows(design: Design, space: Space, history: History, pilot: bool = False) -> Cells | None:
+    """The objective's cells. None until some treatment other than the control has a result.
+
+    With `pilot`, the history's pilot, if it has one, comes first as a batch numbered -1; the study's own batches keep
+    their numbers from 0. Anchor and confirmation rows lie on the surface like any other. Rows whose treatment is far
+    outside a range that has since been narrowed are left out, and counted in `distant`.
+    """
+    return reduce_formula(design, design.formula, design.sign, space, history, pilot)
+
+
+def reduce_formula(
+    design: Design, formula: str, sign: int, space: Space, history: History, pilot: bool
+) -> Cells | None:
+    """The cells of any formula of the outcomes. `sign` is 1 if more of it is better, and otherwise -1."""
+    before = [as_batch(design, history.pilot)] if pilot and history.pilot else []
+    batches, reference, distant = [], None, 0
+    for number, played in enumerate([*before, *history.batches]):
+        sheet = played.sheet
+        values = evaluate(design, formula, sheet.treatments, played.outcomes)
+        points, near = _place(space, sheet.menu)
+        if not near.all():
+            distant += int((~np.isnan(values) & ~near[sheet.choice]).sum())
+            values = np.where(near[sheet.choice], values, np.nan)
+        first = float(values[np.isnan(values).argmin()])
+        if not np.isnan(first):
             # Measuring from one of the results keeps equal results exactly equal, whatever their size.
-            reference = float(values[usable.argmax()]) if reference is None else reference
-            batches.append(_sum_batch(space, played, number, usable, design.sign * (values[usable] - reference)))
+            reference = first if reference is None else reference
+            results = results_of(sheet, sign * (values - reference), history.roster)
+            batches.append(_into_cells(number, results, points, sheet.menu.arm == CONTROL))
     if reference is None or all(batch.control.all() for batch in batches):
         return None
-    sums = _Sums(*map(np.concatenate, zip(*(vars(batch).values() for batch in batches), strict=True)))
-    return _standardise(design, sums, reference)
-
-
-def _sum_batch(space: Space, played: Played, number: int, usable: np.ndarray, values: np.ndarray) -> _Sums:
-    menu, cell = played.sheet.menu, played.sheet.choice[usable]
-    control = menu.arm == CONTROL
-    points = np.zeros(menu.treatments.shape)
-    points[~control] = space.unit(menu.treatments[~control])
-    if len(menu) > MAX_CELLS:
-        side = int(MAX_CELLS ** (1 / space.d) + 1e-9)
-        square = np.minimum(points * side, side - 1).astype(int) @ side ** np.arange(space.d)
-        points, cell = points[cell], np.where(control, MAX_CELLS, square)[cell]
-        points, control = group_means(points, np.ones(len(cell)), cell), np.arange(cell.max() + 1) == MAX_CELLS
-    count = np.bincount(cell)
-    mean = np.bincount(cell, values) / np.maximum(count, 1)
-    squares = (values - mean[cell]) ** 2
-    seen = np.flatnonzero(count)
-    moments = count, mean, np.bincount(cell, squares), np.bincount(cell, squares**2)
-    return _Sums(np.full(len(seen), number), points[seen], control[seen], *(moment[seen] for moment in moments))
-
-
-def group_means(points: np.ndarray, weights: np.ndarray, group: np.ndarray) -> np.ndarray:
-    total = np.bincount(group, weights)
-    return (
-        np.column_stack([np.bincount(group, weights * axis) for axis in points.T]) / np.where(total, total, 1)[:, None]
+    adjusted = _adjusted(design, history.roster, batches)
+    parts = (vars(_sum_batch(*pair)).values() for pair in zip(batches, adjusted, strict=True))
+    sums = _Sums(*map(np.concatenate, zip(*parts, strict=True)))
+    rows = sum(batch.results.rows for batch in batches)
+    cells = _standardise(sums, lambda: binary_step(design, formula), rows)
+    return replace(
+        cells,
+        batch=cells.batch - len(before),
+        freedom=max(cells.freedom * float(np.mean([each.freedom for each in adjusted])), 1.0),
+        origin=reference + sign * cells.origin,
+        scale=sign * cells.scale,
+        distant=distant,
     )
 
 
-def _standardise(design: Design, sums: _Sums, reference: float) -> Cells:
+def _place(space: Space, menu: Menu) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's unit coordinates, and whether it is near enough to the ranges to say anything of them."""
+    treated = menu.arm != CONTROL
+    points = np.zeros(menu.treatments.shape)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a value of 0 is nowhere on a log scale
+        points[treated] = space.unit(menu.treatments[treated])
+    near = (np.abs(points - 0.5) <= 0.5 + FURTHEST_OUTSIDE).all(1)
+    points[~near] = 0
+    return points, near
+
+
+def _into_cells(number: int, results: Results, points: np.ndarray, control: np.ndarray) -> Layout:
+    cell, d = results.entry, points.shape[1]
+    if len(points) > MAX_CELLS:
+        side = int(MAX_CELLS ** (1 / d) + 1e-9)
+        square = np.clip(points * side, 0, side - 1).astype(int) @ side ** np.arange(d)
+        points, cell = points[cell], np.where(control, MAX_CELLS, square)[cell]
+        points, control = group_means(points, np.ones(len(cell)), cell), np.arange(cell.max() + 1) == MAX_CELLS
+    seen = np.bincount(cell, minlength=len(points)) > 0
+    return Layout(number, results, cell if seen.all() else (np.cumsum(seen) - 1)[cell], points[seen], control[seen])
+
+
+def _adjusted(design: Design, roster: Roster | None, batches: Sequence[Layout]) -> list[Adjusted]:
+    """Each batch's values, less what the roster explains. A pilot's rows are not on the roster."""
+    plain = [Adjusted(batch.results.value) for batch in batches]
+    known = [batch for batch in batches if batch.results.unit is not None]
+    if roster is None or design.roster is None or not known:
+        return plain
+    return plain[: -len(known)] + adjust(roster, design.roster.reusable, known)
+
+
+def _sum_batch(batch: Layout, adjusted: Adjusted) -> _Sums:
+    cell, count = batch.cell, np.bincount(batch.cell)
+    mean = np.bincount(cell, adjusted.value) / count
+    squares = (adjusted.value - mean[cell]) ** 2
+    moments = adjusted.inflation * np.bincount(cell, squares), adjusted.inflation**2 * np.bincount(cell, squares**2)
+    return _Sums(np.full(len(count), batch.number), batch.points, batch.control, count, mean, *moments)
+
+
+def _standardise(sums: _Sums, step: Callable[[], float], rows: int) -> Cells:
     treated = ~sums.control
     first = treated & (sums.batch == sums.batch[treated][0])
     centre = np.average(sums.mean[first], weights=sums.count[first])
@@ -114,7 +165,8 @@ def _standardise(design: Design, sums: _Sums, reference: float) -> Cells:
     variance = max(noise, _spread(sums, first)) or spread
     varied = variance > 0
     if not varied:
-        noise = _unseen_variance(design, int(sums.count[treated].sum()))
+        # The variance there would be had one binary answer gone the other way.
+        noise = step() ** 2 / int(sums.count[treated].sum())
         variance = noise or float(np.var(sums.mean))
     unit = variance or 1.0
     noise = max(noise / unit, LEAST_NOISE**2)
@@ -129,8 +181,9 @@ def _standardise(design: Design, sums: _Sums, reference: float) -> Cells:
         spread=max(spread / unit, noise),
         freedom=freedom,
         varied=varied,
-        origin=float(reference + design.sign * centre),
-        scale=float(design.sign * np.sqrt(variance)),
+        origin=float(centre),
+        scale=float(np.sqrt(variance)),
+        rows=rows,
     )
 
 
@@ -182,13 +235,3 @@ def _relative_noise(sums: _Sums, noise: float) -> np.ndarray:
     local = ((nearness @ squares + prior) / (nearness @ freedom + prior)) @ nearness / nearness.sum(0)
     seasonal = (np.bincount(sums.batch, squares / local) + prior) / (np.bincount(sums.batch, freedom) + prior)
     return np.maximum(local * seasonal[sums.batch], QUIETEST_CELL)
-
-
-def _unseen_variance(design: Design, rows: int) -> float:
-    """When every result is the same: the variance there would be had one binary answer gone the other way."""
-    binary = {outcome.name for outcome in design.outcomes if outcome.kind == "binary"}
-    if not binary >= set(design.needed_outcomes):
-        return 0.0
-    ends = np.array([factor.bounds for factor in design.factors]).T
-    no, yes = (design.objective_values(ends, dict.fromkeys(binary, np.full(2, answer))) for answer in (0.0, 1.0))
-    return float(np.max((yes - no) ** 2) / rows)

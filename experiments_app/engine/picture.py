@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from .cells import Cells, group_means
-from .evidence import group_points
+from .cells import Cells
+from .grouping import group_means, group_points
 from .space import Axis, DiscreteAxis, Space
 from .surface import Surface
 
@@ -23,7 +23,10 @@ def draw_picture(
     """The estimate is from the fit that chose the recommendation, and its error is judged by the cautious one."""
 
     def predict(ticks: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The estimate and its standardised error on the grid of these ticks, with an axis per factor."""
+        """The estimate and its standardised error on the grid of these ticks, with an axis per factor.
+
+        Both are NaN at forbidden treatments.
+        """
         grid = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1)
         points = space.unit(grid.reshape(-1, space.d))
         mean = steering.mean(points)
@@ -31,7 +34,9 @@ def draw_picture(
         squared_error = (sd[:-1] ** 2 + (mean - other[:-1]) ** 2).reshape(grid.shape[:-1])
         for k, (axis, x) in enumerate(zip(space.axes, ticks, strict=True)):
             squared_error = _blurred(squared_error, axis.unit(x), k)
-        return cells.objective(mean).reshape(squared_error.shape), np.sqrt(squared_error)
+        allowed = space.allowed(grid.reshape(-1, space.d)).reshape(squared_error.shape)
+        estimate = cells.objective(mean).reshape(allowed.shape)
+        return np.where(allowed, estimate, np.nan), np.where(allowed, np.sqrt(squared_error), np.nan)
 
     def band(mean: np.ndarray, sd: np.ndarray) -> dict[str, Any]:
         return {"mean": _short(mean), "low": _short(mean - cells.margin * sd), "high": _short(mean + cells.margin * sd)}
@@ -71,7 +76,9 @@ def _dots(surface: Surface, space: Space, cells: Cells) -> list[dict[str, Any]]:
     """The observed means, with each batch's shift taken out."""
     shifts = np.mean([process.shifts() for process in surface.samples], axis=0)
     mean = cells.objective(cells.mean - shifts[np.unique(cells.batch, return_inverse=True)[1]])
-    treated = ~cells.control
+    treated = ~cells.control & (np.abs(cells.points - 0.5) <= 0.5 + 1e-9).all(1)  # a range may have been narrowed
+    if not treated.any():
+        return []
     points, count = cells.points[treated], cells.count[treated]
     group = group_points(points, count, MAX_DOTS)
     dots = group_means(np.column_stack([points, mean[treated]]), count, group)
@@ -80,5 +87,6 @@ def _dots(surface: Surface, space: Space, cells: Cells) -> list[dict[str, Any]]:
 
 
 def _short(values: np.ndarray) -> Any:
-    """Six significant digits, as nested lists."""
-    return np.reshape([float(f"{value:.6g}") for value in np.ravel(values)], np.shape(values)).tolist()
+    """Six significant digits, as nested lists, with None for NaN."""
+    short = np.reshape([float(f"{value:.6g}") for value in np.ravel(values)], np.shape(values))
+    return np.where(np.isnan(short), np.array(None), short).tolist()
