@@ -1,7 +1,8 @@
 """Reading survey files as people save them, and writing sheets.
 
-A file passes through four steps: `source` turns bytes into records, `header` finds the column names, `table` keeps the
-text of the columns in use, and `answers` turns that text into numbers through `values`.
+A file passes through four steps: `source` or `workbooks` turns bytes into records, `opening` and `header` find the
+worksheet and the column names, `table` keeps the text of the columns in use, and `answers` turns that text into numbers
+through `values`.
 """
 
 from .answers import Answers, read_answers, read_header

@@ -41,7 +41,8 @@ class Remarks:
         while foot - 1 in beside and foot > 1 and _could_be_remark(ids[foot - 1], beside[foot - 1]):
             foot -= 1
         coded = foot < len(ids) and all(map(CODE.fullmatch, ids[:foot]))
-        aside, questions = {}, {}
+        aside: dict[int, str] = {}
+        questions: dict[str, Question] = {}
         for at in sorted(beside):
             key, last = ids[at], at >= foot
             apart = last and rows[at] - rows[foot - 1] > at - foot + 1  # an empty row lies between

@@ -16,7 +16,7 @@ from .source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, SAVE_AS_CSV
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls, and any workbook with a password
 MAX_SECONDS = 60
-MAX_MEMORY = 2**30  # enough for a workbook that unzips to MAX_BYTES
+MAX_MEMORY = 2**30  # an xlsx of numbers takes about three times its unzipped size
 READERS = threading.BoundedSemaphore(2)  # at once, so that a server's threads do not multiply MAX_MEMORY
 
 STRAY = "If there are stray cells far from the table (Ctrl+End finds the last), delete them. Otherwise save it as CSV."

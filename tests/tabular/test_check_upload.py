@@ -32,13 +32,15 @@ def test_usable_rows_are_printed_and_the_rest_is_accounted_for(check, capsys):
         ("a;1\nA;2", "--repeats", "--repeats=last", "a,2\n"),
         ("a;1\nb;-99", "--missing=-99", "--missing=-99", "a,1\n"),
         ("a;1\nb;-99", "--real=-99", "--real=-99", "a,1\nb,-99\n"),
+        ("a;1\nSum;2", "--unit='sum'", "--roster --unit=Sum", "a,1\nSum,2\n"),
+        ("a;1\nSum;2", "--remark='sum'", "--roster --remark=Sum", "a,1\n"),
         ("a;5%", "--percent", "--percent=fraction", "a,0.05\n"),
     ],
 )
 def test_a_question_names_the_option_that_settles_it(check, capsys, rows, hint, option, printed):
     with pytest.raises(CommandError, match=hint):
-        check(f"key;spend\n{rows}\n")
-    check(f"key;spend\n{rows}\n", option)
+        check(f"key;spend\n{rows}\n", *option.split()[:-1])
+    check(f"key;spend\n{rows}\n", *option.split())
     assert capsys.readouterr().out == f"id,outcome\n{printed}"
 
 

@@ -59,8 +59,10 @@ def rows(
     for row, column, mark in marks:
         if column <= sheet.end[1]:
             marked[row].append((column, mark))
-    margin = [""] * sheet.start[1]  # calamine gives the empty rows above the table, but not the columns to its left
-    for row, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    table: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    # calamine gives the empty rows above the table, but not the columns to its left.
+    margin: list[Any] = [""] * sheet.start[1]
+    for row, values in enumerate(table):
         if values.count("") == len(values) and row not in marked:
             yield []
             continue
