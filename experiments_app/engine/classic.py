@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .allocation import build_menu, randomise, spread_order
+from .allocation import spread_order
+from .carrying import carry_over
 from .cells import objective_of, reduce_rows
 from .decision import Decision
 from .design import MAX_BATCHES, Design
-from .evidence import group_points
+from .menus import build_menu
 from .partition import Partition, in_play
 from .recommendation import recommend, steering_surface
-from .sheet import History, Menu, Played, Sheet
+from .sheet import History, Played
 from .space import Space
-from .step import Step
+from .step import Offer, Step
 
 MAX_CUBES = 20_000  # splitting stops here; only a noise set far too low for the study's size comes near it
 
@@ -42,19 +43,24 @@ class Schedule:
         return self.threshold_factor * 2.0 ** (1 - batch)
 
 
-def open_study(design: Design, space: Space) -> Step:  # line 2
+def open_study(design: Design, space: Space, history: History, rng: np.random.Generator) -> Step:  # line 2
     live = np.ones(1, dtype=bool)
     return Step(Partition.whole(space).record(live=live, was_live=live), min(_full_size(design, 1, 1), design.total))
 
 
 def narrow(design: Design, space: Space, history: History, previous: Decision, rng: np.random.Generator) -> Step:
     schedule, batch, played = Schedule.of(design), len(history.batches), history.batches[-1]
-    left = design.total - sum(len(earlier.sheet) for earlier in history.batches)
-    cubes, was_live = Partition.of(space, previous.cubes), in_play(previous.cubes)
-    means = _cube_means(design, played, len(cubes))  # line 6
+    left = max(design.total - sum(len(earlier.sheet) for earlier in history.batches), 0)
+    ground = carry_over(space, previous, max(cube.share for cube in previous.cubes if cube.in_play))
+    cubes, was_live = ground.cubes, ground.live
+    means = np.where(
+        ground.fresh | ~was_live, np.nan, _cube_means(design, played, len(previous.cubes))[ground.source]
+    )  # line 6
 
     live = was_live
-    complete = batch <= schedule.max_batches and len(played.sheet) >= _full_size(design, batch, int(live.sum()))
+    complete = batch <= schedule.max_batches and len(played.sheet) >= _full_size(
+        design, batch, int(in_play(previous.cubes).sum())
+    )
     if complete and not np.isnan(means).all():
         gaps = np.nanmax(design.sign * means) - design.sign * means
         live = was_live & ~(gaps > schedule.threshold(batch))  # line 7; a cube with no results stays
@@ -62,10 +68,12 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
     parent = np.arange(len(cubes))
     if left and len(cubes) + live.sum() * (2**space.d - 1) <= MAX_CUBES:
         for axis in range(space.d):  # line 8
-            cubes, source = cubes.split(live[parent], axis)
-            parent = parent[source]
-    record = cubes.record(live=live[parent], was_live=was_live[parent], parent=parent, estimate=means[parent])
-    size = min(_full_size(design, batch + 1, int(live[parent].sum())), left)  # line 5
+            finer, source = cubes.split(live[parent], axis)
+            if (live[parent[source]] & ~finer.forbidden).any():
+                cubes, parent = finer, parent[source]
+    live = live[parent] & ~cubes.forbidden
+    record = cubes.record(live=live, was_live=was_live[parent], parent=parent, estimate=means[parent])
+    size = min(_full_size(design, batch + 1, int(live.sum())), left)  # line 5
     if batch >= schedule.max_batches:
         size = left  # line 11
 
@@ -74,29 +82,19 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
     if cells is None:
         return Step(record, size)
     surface = steering_surface(cells, previous.state["theta"], rng)
-    return Step(record, size, recommend(surface, cubes[live[parent]], stay_inside=True), surface.mode.theta.tolist())
+    return Step(record, size, recommend(design, surface, cubes[live], stay_inside=True), surface.mode.theta.tolist())
 
 
-def assign(design: Design, space: Space, decision: Decision, rng: np.random.Generator) -> Sheet:
+def offer(design: Design, space: Space, decision: Decision, size: int, rng: np.random.Generator) -> Offer:
     """Rows shared equally among the live cubes, each then drawn uniformly inside its cube."""
     cubes, live = Partition.of(space, decision.cubes), np.flatnonzero(in_play(decision.cubes))
     live = live[spread_order(cubes.centres[live], rng)]
-    by_cube = build_menu(design, cubes.lowest[live], live)
-    entry = randomise(by_cube.probability, decision.next_size, rng)
-    treatments, cube = by_cube.treatments[entry], by_cube.cube[entry]
-    drawn = cube >= 0
-    treatments[drawn] = cubes[cube[drawn]].inside(rng.random((drawn.sum(), space.d)))
-    choice = group_points(np.column_stack([treatments, entry]), np.ones(len(entry)), most=len(entry))
-    row = np.empty(choice.max() + 1, dtype=int)
-    row[choice] = np.arange(len(choice))
-    menu = Menu(treatments[row], by_cube.arm[entry[row]], cube[row], by_cube.probability[entry[row]])
-    return Sheet(space.names, menu, choice)
+    return Offer(build_menu(design, cubes.representatives[live], live), within=cubes)
 
 
 def _full_size(design: Design, batch: int, cubes: int) -> int:
-    """The rows that give every cube its plays, with the control's on top."""
-    share = design.control.share if design.control else 0
-    return math.ceil(round(Schedule.of(design).plays(batch) * cubes / (1 - share), 7))
+    """The rows that give every cube its plays, with the control's and the anchors' on top."""
+    return math.ceil(round(Schedule.of(design).plays(batch) * cubes / design.adaptive_share, 7))
 
 
 def _cube_means(design: Design, played: Played, cubes: int) -> np.ndarray:

@@ -96,6 +96,11 @@ class RosterLayout(Part):
     carry: Annotated[tuple[Header, ...], Field(max_length=MAX_CARRIED)] = ()
     reusable: StrictBool = False
 
+    @property
+    def analysed(self) -> tuple[str, ...]:
+        """The columns that the engine reads."""
+        return tuple(filter(None, (self.id, self.stratum, self.cluster, self.wave, *self.covariates)))
+
 
 class Budget(Part):
     cost: FormulaText

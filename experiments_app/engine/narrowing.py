@@ -1,7 +1,7 @@
 """The pure functions that run a study. The same design, seed and results always give the same answers."""
 
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import scipy
@@ -9,9 +9,11 @@ from threadpoolctl import ThreadpoolController
 
 from . import classic, pooled
 from .appraisal import appraise_cells
+from .carrying import describe_space
 from .cells import reduce_rows
 from .decision import Decision
 from .design import Design
+from .drawing import draw
 from .report import Appraisal, empty_report
 from .sheet import History, Sheet
 from .space import Space
@@ -19,45 +21,49 @@ from .step import NarrowingRule
 
 ENGINE_VERSION = "1"  # raised whenever the same design, seed and results would give another decision or sheet
 RULES: dict[str, NarrowingRule] = {"pooled": pooled, "classic": classic}
-_DECIDING, _DRAWING, _APPRAISING = range(3)
+_DECIDING, _DRAWING, _APPRAISING, _ENROLLING = range(4)
 
 
 def decide(design: Design, history: History, after: int) -> Decision:
-    """The decision that follows `after` batches; 0 opens the study."""
+    """The decision that follows `after` batches; 0 opens the study. The one before may predate an amendment."""
     previous = history.previous
     if after != len(history.batches) or after != (previous.after + 1 if previous else 0):
         raise ValueError(f"The decision after batch {after} needs that many batches and the decision before it.")
     if previous and previous.finished:
         raise ValueError("The study is finished.")
-    rule, space, rng = RULES[design.rule.name], Space(design.factors), _stream(design, after, _DECIDING)
+    rule, space, rng = RULES[design.rule.name], Space.of(design), _stream(design, after, _DECIDING)
     with _one_thread():
-        step = rule.narrow(design, space, history, previous, rng) if previous else rule.open_study(design, space)
+        step = (
+            rule.narrow(design, space, history, previous, rng)
+            if previous
+            else rule.open_study(design, space, history, rng)
+        )
     best, control_wins = None, False
     if step.recommendation:
         control, control_wins = design.control_treatment, step.recommendation.control_wins
         best = space.named(control if control_wins and control is not None else step.recommendation.treatment)
     versions = {"engine": ENGINE_VERSION, "numpy": np.__version__, "scipy": scipy.__version__}
-    return Decision(after, step.next_size, best, control_wins, step.cubes, step.state(), versions)
+    state = step.state() | {"space": describe_space(space)}
+    return Decision(after, step.next_size, best, control_wins, step.cubes, state, versions)
 
 
 def draw_sheet(design: Design, decision: Decision, history: History) -> Sheet:
-    """The sheet of the batch that this decision planned."""
+    """The sheet of the batch that this decision planned. Raises Shortfall before anything is randomised."""
     if decision.finished:
         raise ValueError("The study is finished, so it has no further sheet.")
-    rng = _stream(design, decision.after, _DRAWING)
-    return RULES[design.rule.name].assign(design, Space(design.factors), decision, rng)
+    stream = partial(_stream, design, decision.after)
+    return draw(design, RULES[design.rule.name], decision, history, partial(stream, _DRAWING), stream(_ENROLLING))
 
 
 def appraise(design: Design, history: History, decision: Decision) -> Appraisal:
     """What may be claimed of the decision's recommendation, from a second and more cautious fit."""
-    space = Space(design.factors)
     with _one_thread():
+        space = Space.of(design)
         cells = reduce_rows(design, space, history)
         if cells is None or decision.best is None:
             return Appraisal(empty_report() | {"batches": len(history.batches)}, None)
-        return appraise_cells(
-            space, cells, decision, design.control_treatment, _stream(design, decision.after, _APPRAISING)
-        )
+        rng = _stream(design, decision.after, _APPRAISING)
+        return appraise_cells(space, cells, decision, design.control_treatment, rng)
 
 
 def _stream(design: Design, after: int, purpose: int) -> np.random.Generator:

@@ -33,6 +33,10 @@ class Partition:
     def __getitem__(self, which: np.ndarray) -> "Partition":
         return Partition(self.space, self.start[which], self.stop[which])
 
+    @property
+    def _is_whole(self) -> bool:
+        return len(self) == 1 and not self.start.any() and bool((self.stop == self.whole(self.space).stop).all())
+
     @cached_property
     def middles(self) -> np.ndarray:
         return self.space.by_axis(lambda axis, start, stop: axis.middle(start, stop), self.start, self.stop)
@@ -64,7 +68,11 @@ class Partition:
     def representatives(self) -> np.ndarray:
         """(c, d) each cube's middle treatment or, if that is forbidden, one in the middle of its allowed part."""
         treatments = self.inside(np.full(self.start.shape, 0.5))
-        wanting = np.flatnonzero(~self.space.allowed(treatments))
+        if not self.space.constraints:
+            return treatments
+        wanting = np.flatnonzero(
+            ~self.space.allowed(treatments) & ~self.space.surely_forbids(self.lowest, self.highest)
+        )
         for count in SEARCHES:
             if not len(wanting) or (count > SEARCHES[0] and count * len(wanting) > SEARCH_BUDGET):
                 break
@@ -76,6 +84,9 @@ class Partition:
             nearest = np.where(allowed, (points - middle) ** 2, np.inf).sum(2).argmin(1)
             treatments[wanting[found]] = tried[found, nearest[found]]
             wanting = wanting[~found]
+        if len(wanting) and not self._is_whole:  # the sliver for which the design was accepted is never lost
+            known = Partition.whole(self.space).representatives[0]
+            treatments[wanting[self[wanting].holds(known)]] = known
         return treatments
 
     @cached_property
@@ -88,8 +99,7 @@ class Partition:
     def samples(self, count: int) -> np.ndarray:
         """(c, 2 ** d + count, d) treatments in each cube: its corners, then points that fill it evenly."""
         d = self.space.d
-        filling = (np.arange(count)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[:d] % 1
-        fractions = np.vstack([np.arange(2**d)[:, None] >> np.arange(d) & 1, filling])
+        fractions = np.vstack([np.arange(2**d)[:, None] >> np.arange(d) & 1, filling(count, d)])
         each = self[np.repeat(np.arange(len(self)), len(fractions))]
         return each.inside(np.tile(fractions, (len(self), 1))).reshape(len(self), -1, d)
 
@@ -109,6 +119,14 @@ class Partition:
         start, stop, halved = self.start[parent], self.stop[parent], parent[lower]
         stop[lower, along[halved]] = start[lower + 1, along[halved]] = middle[halved]
         return Partition(self.space, start, stop), parent
+
+    def halved(self, among: np.ndarray, most: int) -> tuple["Partition", np.ndarray]:
+        """Split at most so many of these cubes, the longest first, each along its longest edge."""
+        # Rounded, so that equal edges go in order.
+        edges = np.where((self.edges > 0) & among[:, None], np.round(self.edges, 9), -1)
+        chosen = np.zeros(len(self), dtype=bool)
+        chosen[np.argsort(-edges.max(1), kind="stable")[:most]] = True
+        return self.split(chosen & among, edges.argmax(1))
 
     def merged(self) -> "Partition":
         """The same ground in fewer boxes, by joining neighbours that share a whole face."""
@@ -144,6 +162,11 @@ class Partition:
         ]
         corners = self.start.tolist(), self.stop.tolist()
         return tuple(map(Cube, self.bounds(), fates, split.tolist(), self.shares.tolist(), *known, *corners))
+
+
+def filling(count: int, d: int) -> np.ndarray:
+    """(count, d) points that fill the unit cube evenly, as multiples of irrational numbers do."""
+    return (np.arange(count)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[:d] % 1
 
 
 def in_play(cubes: Sequence[Cube]) -> np.ndarray:

@@ -27,7 +27,7 @@ class Roster:
         layout = design.roster
         if layout is None:
             raise ValueError("The design has no roster. Name the roster's columns in the design first.")
-        for header in filter(None, (layout.id, layout.stratum, layout.cluster, layout.wave, *layout.covariates)):
+        for header in layout.analysed:
             if header not in columns:
                 raise ValueError(f"The roster needs a column called '{header}'.")
             if len(columns[header]) != len(columns[layout.id]):

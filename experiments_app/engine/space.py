@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .formula import holds
+from .formula import ROUNDING, holds, parse, sides
+from .intervals import bounds_of
 from .variables import Factor
 
 if TYPE_CHECKING:
@@ -50,6 +51,14 @@ class Axis:
     def border(self, mark: np.ndarray) -> np.ndarray:
         """The unit coordinate of a mark."""
         return mark
+
+    def mark(self, value: np.ndarray, *, after: bool = False) -> np.ndarray:
+        """The mark just before each value, or just after it."""
+        return np.clip(self.unit(np.clip(value, self.low, self.high)), 0, 1)
+
+    def division(self, mark: np.ndarray) -> np.ndarray:
+        """The value at which a mark divides the range."""
+        return self.value(mark)
 
     def share(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         """How much of the factor each cube covers: of its values, or of its log scale."""
@@ -106,6 +115,14 @@ class DiscreteAxis(Axis):
         inner = np.where(mark <= 0, -before, np.where(mark >= self.end, 2 - after, self._between(mark)))
         return (inner + before) / (2 - after + before)
 
+    def mark(self, value: np.ndarray, *, after: bool = False) -> np.ndarray:
+        nearest = self._below(super().mark(value)) + np.arange(-1, 3)[:, None]
+        passed = (self.at(nearest) <= value) if after else (self.at(nearest) < value)
+        return np.clip(nearest[0] + passed.sum(0), 0, self.end)
+
+    def division(self, mark: np.ndarray) -> np.ndarray:
+        return (self.at(mark - 1) + self.at(mark)) / 2
+
     def first(self, start: np.ndarray) -> np.ndarray:
         return self.at(start)
 
@@ -125,7 +142,7 @@ class DiscreteAxis(Axis):
 
 class Space:
     def __init__(self, factors: Sequence[Factor], constraints: Sequence[str] = ()) -> None:
-        self.constraints = tuple(constraints)
+        self.factors, self.constraints = tuple(factors), tuple(constraints)
         self.names = tuple(factor.name for factor in factors)
         self.axes = tuple(DiscreteAxis(factor) if factor.count else Axis(factor) for factor in factors)
         self.d = len(self.axes)
@@ -140,6 +157,18 @@ class Space:
         for constraint in self.constraints:
             allowed &= holds(constraint, columns)
         return allowed
+
+    def surely_forbids(self, lowest: np.ndarray, highest: np.ndarray) -> np.ndarray:
+        """(n,) boxes that some constraint can be proved to rule out whole. Others may be forbidden too."""
+        ranges = {name: (lowest[:, k], highest[:, k]) for k, name in enumerate(self.names)}
+        forbidden = np.zeros(len(lowest), dtype=bool)
+        for left, sign, right in map(sides, self.constraints):
+            first, second = bounds_of(parse(left), ranges), bounds_of(parse(right), ranges)
+            if sign[0] in "<=":
+                forbidden |= first[0] - second[1] > ROUNDING * np.abs(first[0])
+            if sign[0] in ">=":
+                forbidden |= second[0] - first[1] > ROUNDING * np.abs(second[0])
+        return forbidden
 
     def by_axis(self, step: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
         """Call step(axis, its column of each array) for every axis, and put the columns together."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from .decision import Cube, Decision
 from .design import Design
+from .partition import Partition
 from .recommendation import Recommendation
-from .sheet import History, Sheet
+from .sheet import History, Menu
 from .space import Space
 
 
@@ -18,17 +19,26 @@ class Step:
     next_size: int
     recommendation: Recommendation | None = None
     theta: list[float] | None = None  # the fit's hyperparameters, from which the next fit starts
+    fresh: tuple[int, ...] = ()  # the cubes on ground that an amendment has just opened
 
     def state(self) -> dict[str, Any]:
         leader = self.recommendation.treatment.tolist() if self.recommendation else None
-        return {"theta": self.theta, "leader": leader}
+        return {"theta": self.theta, "leader": leader, "fresh": list(self.fresh)}
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """A batch's menu, fixed before any unit is drawn."""
+
+    menu: Menu
+    within: Partition | None = None  # if given, each row draws its own treatment inside its entry's cube of these
 
 
 class NarrowingRule(Protocol):
-    def open_study(self, design: Design, space: Space) -> Step: ...
+    def open_study(self, design: Design, space: Space, history: History, rng: np.random.Generator) -> Step: ...
 
     def narrow(
         self, design: Design, space: Space, history: History, previous: Decision, rng: np.random.Generator
     ) -> Step: ...
 
-    def assign(self, design: Design, space: Space, decision: Decision, rng: np.random.Generator) -> Sheet: ...
+    def offer(self, design: Design, space: Space, decision: Decision, size: int, rng: np.random.Generator) -> Offer: ...
