@@ -76,6 +76,21 @@ def ranks_within(group: np.ndarray) -> np.ndarray:
     return ranks
 
 
+def most_assigned(shares: np.ndarray, rows: int, marked: np.ndarray) -> np.ndarray:
+    """For each column of (entries, k) marks, the most rows that any draw can give to the marked entries.
+
+    Running totals along the menu are rounded up or down, as each count is, so two states per entry cover every draw.
+    """
+    ends = np.round(np.r_[0, np.cumsum(shares)] / shares.sum() * rows, 7)
+    totals = np.column_stack([np.floor(ends), np.ceil(ends)])
+    counts = totals[1:, :, None, None] - totals[:-1, None, :, None]  # (entries, state after, state before, 1)
+    barred = np.where(np.abs(counts - np.diff(ends)[:, None, None, None]) < 1 - 1e-9, 0, -np.inf)
+    most = np.zeros((2, marked.shape[1]))
+    for count, bar, marks in zip(counts, barred, marked, strict=True):
+        most = (most + bar + count * marks).max(1)
+    return most.max(0).astype(int)
+
+
 def rounded_for_most(shares: np.ndarray, rows: int, worth: np.ndarray) -> np.ndarray:
     """Of all the ways to round these shares of the rows up or down, the counts that favour the greatest worth."""
     exact = np.round(shares / shares.sum() * rows, 7)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from .allocation import rounded_for_most
+from .allocation import most_assigned
 from .costs import worst_costs
 from .design import Design
 from .formula import parse
@@ -13,6 +13,7 @@ from .step import Offer
 
 NEIGHBOURS = 100  # earlier rows, at the nearest treatments, whose outcomes stand for those still to come
 MAX_EARLIER = 20_000  # of those rows searched
+MAX_LEVELS = 256  # of cost; between them a cost is rounded up
 MAX_PRICED = 4096  # rows of a sheet priced, when nearly each has a treatment of its own
 
 
@@ -44,7 +45,7 @@ def _cost(design: Design, treatments: np.ndarray, outcomes: dict[str, np.ndarray
 
 
 def costliest_draw(design: Design, offer: Offer, rows: np.ndarray) -> float:
-    """A bound on any draw's cost: the dearest entries rounded up, and given to the largest clusters.
+    """A bound on any draw's cost: at each level of cost, as many of the largest clusters as could be dearer.
 
     `rows` has the size of each cluster, from largest to smallest, or 1 for each unit.
     """
@@ -54,8 +55,13 @@ def costliest_draw(design: Design, offer: Offer, rows: np.ndarray) -> float:
         cubes = offer.within[menu.cube[menu.cube >= 0]]
         lowest[menu.cube >= 0], highest[menu.cube >= 0] = cubes.lowest, cubes.highest
     worst = np.maximum(worst_costs(design, lowest, highest), 0)
-    order = np.argsort(-worst)
-    return float(np.repeat(worst[order], rounded_for_most(menu.probability, len(rows), worst)[order]) @ rows)
+    if not np.isfinite(worst).all():
+        return np.inf
+    levels = np.unique(worst)
+    levels = levels[:: -(1 + len(levels) // MAX_LEVELS)][::-1]
+    below = np.r_[0, levels[:-1]]
+    dearer = most_assigned(menu.probability, len(rows), worst[:, None] > below)
+    return float((levels - below) @ np.r_[0, np.cumsum(rows)][dearer])
 
 
 def sheet_cost(design: Design, space: Space, history: History, sheet: Sheet, spent: float) -> dict[str, float]:

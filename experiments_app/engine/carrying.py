@@ -10,6 +10,7 @@ from .space import Axis, Space
 from .variables import Factor
 
 MAX_FRESH = 512  # cubes into which new ground is cut
+PROBES = 16  # points in a cube, besides its corners, at which a lifted constraint is noticed
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +39,25 @@ def carry_over(space: Space, previous: Decision, largest_share: float) -> Ground
     source, before = np.arange(len(cubes)), previous.state["space"]
     if before == describe_space(space):
         return Ground(cubes, live, source, np.zeros(len(cubes), dtype=bool))
-    cubes, source = _moved(Partition.of(Space([*map(Factor.model_validate, before["factors"])]), previous.cubes), space)
+    old = Space([*map(Factor.model_validate, before["factors"])], before["constraints"])
+    cubes, source = _moved(Partition.of(old, previous.cubes), space)
     unknown = np.array([*(cube.fate == "forbidden" for cube in previous.cubes), True])  # the last is source -1
-    while (room := MAX_FRESH - unknown[source].sum()) > 0:
-        coarse = unknown[source] & ~cubes.forbidden & (cubes.shares > largest_share * (1 + 1e-9)) & cubes.edges.any(1)
-        if not coarse.any():
+    while True:
+        fresh = (unknown[source] | _newly_allowed(cubes, old)) & ~cubes.forbidden
+        coarse = fresh & (cubes.shares > largest_share * (1 + 1e-9)) & cubes.edges.any(1)
+        if not coarse.any() or fresh.sum() >= MAX_FRESH:
             break
-        cubes, parent = cubes.halved(coarse, room)
+        cubes, parent = cubes.halved(coarse, MAX_FRESH - fresh.sum())
         source = source[parent]
-    allowed = ~cubes.forbidden
-    live = (live[source] | unknown[source]) & allowed
-    return Ground(cubes, live if live.any() else allowed, source, unknown[source] & allowed)
+    live = (live[source] | fresh) & ~cubes.forbidden
+    return Ground(cubes, live if live.any() else ~cubes.forbidden, source, fresh)
+
+
+def _newly_allowed(cubes: Partition, old: Space) -> np.ndarray:
+    if set(old.constraints) <= set(cubes.space.constraints):
+        return np.zeros(len(cubes), dtype=bool)
+    tried = cubes.samples(PROBES).reshape(-1, old.d)
+    return (cubes.space.allowed(tried) & ~old.allowed(tried)).reshape(len(cubes), -1).any(1)
 
 
 def _moved(old: Partition, space: Space) -> tuple[Partition, np.ndarray]:

@@ -78,7 +78,7 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
         size = left  # line 11
 
     # The algorithm names no winner. The surface picks one among its survivors, and has no say in any sheet.
-    cells = reduce_rows(design, space, history)
+    cells = reduce_rows(design, space, history, pilot=True)
     if cells is None:
         return Step(record, size)
     surface = steering_surface(cells, previous.state["theta"], rng)

@@ -88,7 +88,7 @@ def _largest(least: int, most: int, affordable: Callable[[int], bool]) -> int:
 
 
 def _scattered(offer: Offer, cubes: Partition, entry: np.ndarray, rng: np.random.Generator) -> tuple[Menu, np.ndarray]:
-    """Each adaptive row drawn uniformly from the allowed part of its cube, with an entry for each distinct treatment."""
+    """Each adaptive row drawn uniformly from the allowed part of its cube, and an entry per distinct treatment."""
     by_cube, space = offer.menu, cubes.space
     treatments, cube = by_cube.treatments[entry], by_cube.cube[entry]
     waiting = np.flatnonzero(cube >= 0)

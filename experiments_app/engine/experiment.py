@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 from .amendment import check_amendment
 from .decision import Decision
 from .design import Design, Outcome
+from .formula import parse
 from .narrowing import appraise, decide, draw_sheet
+from .review import concerns
 from .sheet import History, Pilot, Played, Roster, Sheet
 from .validation import LARGEST_NUMBER
 
@@ -70,6 +72,10 @@ class Experiment:
             self._decide(design, self.history)
         self.design = design
 
+    def concerns(self) -> list[dict[str, Any]]:
+        """What looks wrong in the results last told."""
+        return concerns(self.design, self.history) if self.history.batches else []
+
     def best(self) -> dict[str, float] | None:
         """The recommended treatment so far; None until there are results."""
         return dict(self.decision.best) if self.decision.best else None
@@ -111,9 +117,8 @@ def _checked(design: Design, outcomes: Mapping[str, ArrayLike], rows: int) -> di
             raise ValueError(f"'{name}' is not an outcome. The outcomes are {', '.join(known)}.")
     for name in design.needed_outcomes:
         if name not in outcomes:
-            raise ValueError(
-                f"The {'study' if design.guard else 'objective'} needs '{name}'. Give its values, with NaN where they are missing."
-            )
+            user = "objective" if name in parse(design.formula).names else "guardrail"
+            raise ValueError(f"The {user} needs '{name}'. Give its values, with NaN where they are missing.")
     return {name: _column(known[name], outcomes[name], rows) for name in outcomes}
 
 

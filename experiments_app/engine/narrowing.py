@@ -8,13 +8,12 @@ import scipy
 from threadpoolctl import ThreadpoolController
 
 from . import classic, pooled
-from .appraisal import appraise_cells
+from .appraisal import appraise_study
 from .carrying import describe_space
-from .cells import reduce_rows
 from .decision import Decision
 from .design import Design
 from .drawing import draw
-from .report import Appraisal, empty_report
+from .report import Appraisal
 from .sheet import History, Sheet
 from .space import Space
 from .step import NarrowingRule
@@ -58,12 +57,7 @@ def draw_sheet(design: Design, decision: Decision, history: History) -> Sheet:
 def appraise(design: Design, history: History, decision: Decision) -> Appraisal:
     """What may be claimed of the decision's recommendation, from a second and more cautious fit."""
     with _one_thread():
-        space = Space.of(design)
-        cells = reduce_rows(design, space, history)
-        if cells is None or decision.best is None:
-            return Appraisal(empty_report() | {"batches": len(history.batches)}, None)
-        rng = _stream(design, decision.after, _APPRAISING)
-        return appraise_cells(space, cells, decision, design.control_treatment, rng)
+        return appraise_study(design, Space.of(design), history, decision, _stream(design, decision.after, _APPRAISING))
 
 
 def _stream(design: Design, after: int, purpose: int) -> np.random.Generator:

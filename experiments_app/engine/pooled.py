@@ -11,6 +11,7 @@ from .carrying import Ground, carry_over
 from .cells import reduce_rows
 from .decision import Decision
 from .design import Design
+from .guardrail import fit_guardrail
 from .menus import build_menu, confirmation_menu, menu_length, representatives
 from .partition import Partition, in_play
 from .process import Process
@@ -63,11 +64,11 @@ def _steer(
 ) -> Step:
     cubes, after = ground.cubes, len(history.batches)
     size, parent = _size(design, after), np.arange(len(cubes))
-    cells = reduce_rows(design, cubes.space, history) if after or history.pilot else None
+    cells = reduce_rows(design, cubes.space, history, pilot=True) if after or history.pilot else None
     if cells is None:
         return Step(cubes.record(live=ground.live, was_live=ground.live), size, fresh=ground.opened(parent))
     surface = steering_surface(cells, theta, rng)
-    guardrail = None
+    guardrail = fit_guardrail(design, cubes.space, history, rng, pilot=True)
     # With no news, the prior alone would narrow the study.
     news = cells.varied and cells.batch[~cells.control].max() == after - 1 and not design.confirms(after)
     contenders = _contenders(surface.mode, guardrail, cubes)
