@@ -1,18 +1,28 @@
 """Reads that the pages, the API and the services share."""
 
+from collections import Counter
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from numpy.typing import NDArray
 
-from experiments_app.engine import Design
 from experiments_app.engine.report import empty_report
-from experiments_app.engine.sheet import Menu, Sheet
-from experiments_app.models import Assignment, Batch, Decision, Heartbeat, Job, Observation, Study, Treatment, Upload
+from experiments_app.models import (
+    Assignment,
+    Batch,
+    Decision,
+    Heartbeat,
+    Job,
+    Protocol,
+    RosterFile,
+    Study,
+    Treatment,
+    Unit,
+    Upload,
+)
 
 # Several missed beats, so that a busy database is not taken for a dead worker.
 WORKER_SILENCE = timedelta(seconds=30)
@@ -27,8 +37,16 @@ def batch(study: Study, number: int) -> Batch:
     return get_object_or_404(batches(study), number=number)
 
 
+def voided_batches(study: Study) -> QuerySet[Batch]:
+    return study.batches.filter(status=Batch.Status.VOID).order_by("pk")
+
+
+def protocols(study: Study) -> QuerySet[Protocol]:
+    return study.protocols.order_by("version")
+
+
 def uploads(study: Study) -> QuerySet[Upload]:
-    return Upload.objects.filter(study=study, revision__isnull=False).order_by("revision")
+    return Upload.objects.filter(study=study, revision__isnull=False).order_by("revision").defer("repeated")
 
 
 def decisions(study: Study) -> QuerySet[Decision]:
@@ -45,6 +63,11 @@ def report(study: Study) -> dict[str, Any]:
     return latest.report if latest else empty_report()
 
 
+def report_versions(study: Study) -> QuerySet[Decision]:
+    """Each decision that finished the study, the oldest first."""
+    return study.decisions.filter(final=True).order_by("pk").defer("state", "picture")
+
+
 def failed_job(study: Study) -> Job | None:
     return study.jobs.filter(status=Job.Status.FAILED).last()
 
@@ -53,40 +76,42 @@ def worker_is_up() -> bool:
     return Heartbeat.objects.filter(at__gte=timezone.now() - WORKER_SILENCE).exists()
 
 
-def menu(batch: Batch) -> Menu:
-    entries = Treatment.objects.filter(pk__range=batch.keys).order_by("pk")
-    levels, arm, cube, probability = zip(*entries.values_list("levels", "arm", "cube", "probability"), strict=True)
-    return Menu(
-        treatments=np.array(levels, dtype=float),
-        arm=np.array(arm),
-        cube=np.array(cube),
-        probability=np.array(probability),
-    )
-
-
 def assignments(batch: Batch) -> QuerySet[Assignment]:
     return Assignment.objects.filter(pk__range=batch.keys).order_by("pk")
 
 
-def sheet(design: Design, batch: Batch) -> Sheet:
-    keys = assignments(batch).values_list("treatment_id", flat=True).iterator(ROWS_PER_FETCH)
-    choice = np.fromiter(keys, dtype=np.int64, count=batch.size) - batch.first_key
-    return Sheet(factors=tuple(factor.name for factor in design.factors), menu=menu(batch), choice=choice)
+def treatments(batch: Batch) -> QuerySet[Treatment]:
+    """A batch's menu."""
+    return Treatment.objects.filter(pk__range=batch.keys).order_by("pk")
 
 
-def outcomes(design: Design, batch: Batch, revision: int) -> dict[str, NDArray[np.float64]]:
-    """Each outcome of a batch's rows as it stood at that revision of the results, NaN where missing."""
-    rows = Observation.objects.filter(assignment__pk__range=batch.keys)
-    stored = np.fromiter(
-        rows.values_list("upload_id", "assignment_id", "outcome", "value").iterator(ROWS_PER_FETCH),
-        dtype=[("upload", np.int64), ("key", np.int64), ("outcome", np.int16), ("value", np.float64)],
-    )
-    stored = stored[np.argsort(stored["upload"], kind="stable")]
-    values = np.full((len(design.outcomes), batch.size), np.nan)
-    counted = Upload.objects.filter(study=batch.study_id).counted_at(revision).order_by("revision")
-    uploaded_in = np.ascontiguousarray(stored["upload"])
-    for upload in counted.values_list("pk", flat=True):
-        start, end = np.searchsorted(uploaded_in, [upload, upload + 1])
-        part = stored[start:end]
-        values[part["outcome"], part["key"] - batch.first_key] = part["value"]
-    return {outcome.name: column for outcome, column in zip(design.outcomes, values, strict=True)}
+def packing_list(study: Study, batch: Batch) -> list[dict[str, Any]]:
+    """How many rows get each treatment, from the lowest treatment up."""
+    rows: Counter[tuple[float, ...]] = Counter()
+    for levels, count in treatments(batch).filter(rows__gt=0).values_list("levels", "rows"):
+        rows[tuple(levels)] += count
+    names = [factor.name for factor in study.design.factors]
+    return [{"treatment": dict(zip(names, levels, strict=True)), "rows": rows[levels]} for levels in sorted(rows)]
+
+
+def roster_files(study: Study) -> QuerySet[RosterFile]:
+    return study.roster_files.filter(published=True).order_by("pk")
+
+
+def roster_size(study: Study) -> int:
+    return int(roster_files(study).aggregate(units=Sum("size", default=0))["units"])
+
+
+def roster_groups(study: Study) -> Counter[tuple[str, str, int | None]]:
+    """How many units have each stratum, cluster and wave."""
+    groups: Counter[tuple[str, str, int | None]] = Counter()
+    for file in roster_files(study):
+        stored = Unit.objects.filter(pk__range=file.keys).values_list("stratum", "cluster", "wave")
+        groups.update({row[:3]: row[3] for row in stored.annotate(units=Count("pk"))})
+    return groups
+
+
+def units(study: Study, *fields: str) -> Iterator[tuple[Any, ...]]:
+    """These fields of every unit, in the order in which they were added."""
+    for file in roster_files(study):
+        yield from Unit.objects.filter(pk__range=file.keys).order_by("pk").values_list(*fields).iterator(ROWS_PER_FETCH)

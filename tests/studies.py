@@ -3,7 +3,7 @@
 from experiments_app import downloads, queries
 from experiments_app.engine import Design
 from experiments_app.models import Study
-from experiments_app.services import batches, drafts, uploads, worker
+from experiments_app.services import batches, drafts, files, uploads, worker
 from experiments_app.tabular import Choices
 from tests.remote import parse
 
@@ -55,7 +55,7 @@ def upload(study, user, content, choices=None, **consent):
         name="results.csv",
         content=content,
         choices=choices or Choices(),
-        consent=uploads.Consent(**consent),
+        consent=files.Consent(**consent),
     )
 
 

@@ -3,8 +3,10 @@
 from typing import Any, cast
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from experiments_app import access
@@ -22,6 +24,15 @@ class Endpoint(APIView):
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
+
+    def asked(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
+        """The request's fields. One that is misspelt is an error, since ignoring it could change the outcome."""
+        fields = shape(data=self.request.data)
+        fields.is_valid(raise_exception=True)
+        for name in self.request.data:
+            if name not in fields.fields:
+                raise ValidationError({name: "This call has no such field."})
+        return dict(fields.validated_data)
 
 
 class StudyEndpoint(Endpoint):

@@ -1,32 +1,88 @@
-"""Endpoints for a batch: its sheet, its results and the decision that follows."""
+"""Endpoints for a batch: its sheet, its close and the decision that follows."""
 
 from typing import Any
 
-from django.http import StreamingHttpResponse
+from django.http import FileResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from rest_framework.parsers import MultiPartParser
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import downloads, queries
-from experiments_app.services import batches, previews, simulations, uploads
+from experiments_app.services import batches, results, simulations
 
 from .base import StudyEndpoint, documented
-from .serializers import DecisionSerializer, StudySerializer, UploadRequestSerializer, UploadSerializer
+from .requests import CloseSerializer, DeadlineSerializer, VoidSerializer
+from .serializers import BatchDetailSerializer, DecisionSerializer, StudySerializer
+
+CSV = {(200, "text/csv"): OpenApiTypes.STR}
+XLSX = {(200, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"): OpenApiTypes.BINARY}
+
+
+class OneBatch(StudyEndpoint):
+    @documented("get_batch", {200: BatchDetailSerializer})
+    def get(self, request: Request, number: int, **path: Any) -> Response:
+        """The batch, with its counts for each stratum and for each treatment."""
+        return Response(BatchDetailSerializer(queries.batch(self.study, number)).data)
 
 
 class SheetFile(StudyEndpoint):
-    @documented("download_sheet", {(200, "text/csv"): OpenApiTypes.STR})
+    @documented("download_sheet", CSV)
     def get(self, request: Request, number: int, **path: Any) -> StreamingHttpResponse:
         """The assignment sheet. Use its rows in order, enrolling each person before looking at their row."""
         return downloads.sheet_csv(self.study, queries.batch(self.study, number))
 
 
+class SheetWorkbook(StudyEndpoint):
+    @documented("download_sheet_workbook", XLSX)
+    def get(self, request: Request, number: int, **path: Any) -> FileResponse:
+        """The sheet for Excel, with the count of each treatment on a second worksheet."""
+        return downloads.sheet_xlsx(self.study, queries.batch(self.study, number))
+
+
+class SheetLists(StudyEndpoint):
+    @documented(
+        "list_sheet", {200: OpenApiTypes.OBJECT}, parameters=[OpenApiParameter("by", enum=["stratum", "cluster"])]
+    )
+    def get(self, request: Request, number: int, **path: Any) -> Response:
+        """The sheet's `header`, and in `lists` the rows of each stratum or cluster."""
+        header, lists = downloads.sheet_lists(self.study, queries.batch(self.study, number), request.GET.get("by"))
+        return Response({"header": header, "lists": lists})
+
+
+class VoidedSheet(StudyEndpoint):
+    @documented("download_voided_sheet", CSV)
+    def get(self, request: Request, batch_id: int, **path: Any) -> StreamingHttpResponse:
+        """A voided sheet, as it was issued."""
+        return downloads.sheet_csv(self.study, get_object_or_404(queries.voided_batches(self.study), pk=batch_id))
+
+
 class Close(StudyEndpoint):
-    @documented("close_batch", {200: StudySerializer})
+    @documented("close_batch", {200: StudySerializer}, CloseSerializer)
     def post(self, request: Request, number: int, **path: Any) -> Response:
-        """Closes a batch with the results it has. Closing it again changes nothing."""
-        batches.close_batch(study=self.study, user=self.user, number=number)
+        """Closes a batch with the results it has, or accepts a held one. Closing it again changes nothing."""
+        asked = self.asked(CloseSerializer)
+        if "absent_as_zero" in asked:
+            results.close_with_zeros(study=self.study, user=self.user, number=number, absent=asked["absent_as_zero"])
+        else:
+            batches.close_batch(study=self.study, user=self.user, number=number, recheck=asked["recheck"])
+        return self.study_now()
+
+
+class Deadline(StudyEndpoint):
+    @documented("set_deadline", {200: StudySerializer}, DeadlineSerializer)
+    def put(self, request: Request, number: int, **path: Any) -> Response:
+        """From this time on, the batch closes as soon as the given share of its rows has a result."""
+        batches.set_deadline(study=self.study, user=self.user, number=number, **self.asked(DeadlineSerializer))
+        return self.study_now()
+
+
+class Void(StudyEndpoint):
+    @documented("void_sheet", {200: StudySerializer}, VoidSerializer)
+    def post(self, request: Request, number: int, **path: Any) -> Response:
+        """Withdraws a sheet that has no results. It stays on record, and the worker issues another."""
+        batches.void_sheet(study=self.study, user=self.user, number=number, **self.asked(VoidSerializer))
         return self.study_now()
 
 
@@ -43,33 +99,3 @@ class BatchDecision(StudyEndpoint):
     def get(self, request: Request, number: int, **path: Any) -> Response:
         """What was decided after the batch: every cube with its fate, and the numbers behind the charts."""
         return Response(DecisionSerializer(queries.decision(self.study, number)).data)
-
-
-class Uploads(StudyEndpoint):
-    parser_classes = [MultiPartParser]
-
-    @documented("list_uploads", {200: UploadSerializer(many=True)})
-    def get(self, request: Request, **path: Any) -> Response:
-        """The study's uploads, in order."""
-        return Response(UploadSerializer(queries.uploads(self.study), many=True).data)
-
-    @documented("upload_results", {201: UploadSerializer, 200: OpenApiTypes.OBJECT}, UploadRequestSerializer)
-    def post(self, request: Request, **path: Any) -> Response:
-        """Stores a file of results, whole or not at all. A batch that then has a result in every row closes."""
-        asked = UploadRequestSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        file = asked.validated_data["file"]
-        content = uploads.content_of(file)
-        if asked.validated_data["dry_run"]:
-            seen = previews.preview(self.study, content, asked.choices)
-            uploads.require_settled(seen, asked.consent)
-            return Response({"counts": seen.counts})
-        upload = uploads.upload_results(
-            study=self.study,
-            user=self.user,
-            name=file.name,
-            content=content,
-            choices=asked.choices,
-            consent=asked.consent,
-        )
-        return Response(UploadSerializer(upload).data, status=201)

@@ -8,8 +8,9 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from experiments_app.engine import DesignError
+from experiments_app.engine.sheet import Shortfall
 from experiments_app.services.changes import Refusal, WrongStatus
-from experiments_app.services.uploads import Unsettled
+from experiments_app.services.files import Unsettled
 from experiments_app.tabular import BadChoice, UnreadableFile
 
 SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace"}
@@ -37,6 +38,9 @@ def as_response(error: Exception, context: dict[str, Any]) -> Response | None:
         case Refusal():
             status = 409 if isinstance(error, WrongStatus) else 400
             return _listing([{"field": error.field, "message": str(error)}], status)
+        case Shortfall():
+            field = {"money": "budget", "units": "roster"}.get(error.kind, "menu")
+            return _listing([{"field": field, "message": str(error), "largest": error.largest}])
         case BadChoice():
             return _listing([{"field": error.key, "message": str(error)}])
         case UnreadableFile():

@@ -1,16 +1,13 @@
-"""The shapes of the API's requests and responses. A design is validated by the engine alone."""
+"""The shapes of the API's responses."""
 
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from experiments_app import queries
+from experiments_app import histories, queries
 from experiments_app.engine import Design
-from experiments_app.engine.examples import EXAMPLES
-from experiments_app.models import Batch, Decision, Study, Upload
-from experiments_app.services.uploads import Consent
-from experiments_app.tabular import Choices
+from experiments_app.models import Batch, Decision, Protocol, Study, Upload
 
 
 class FaultSerializer(serializers.Serializer[Any]):
@@ -19,6 +16,7 @@ class FaultSerializer(serializers.Serializer[Any]):
     message = serializers.CharField()
     options = serializers.ListField(child=serializers.CharField(), required=False, help_text="Answers to a question.")
     settled_by = serializers.CharField(required=False, help_text="The request field that accepts this fault.")
+    largest = serializers.IntegerField(required=False, help_text="The largest batch that could be issued.")
 
 
 class ErrorSerializer(serializers.Serializer[Any]):
@@ -27,9 +25,39 @@ class ErrorSerializer(serializers.Serializer[Any]):
 
 
 class BatchSerializer(serializers.ModelSerializer[Batch]):
+    overdue = serializers.BooleanField(help_text="Its deadline has passed, and too few results are in.")
+    concerns = serializers.ListField(child=serializers.DictField(), help_text="Why it is or was held for review.")
+
     class Meta:
         model = Batch
         fields = ["number", "status", "size", "answered", "issued_at", "closed_at"]
+        fields += ["cost", "deadline", "deadline_share", "overdue", "concerns"]
+
+
+class BatchDetailSerializer(BatchSerializer):
+    strata = serializers.SerializerMethodField()
+    packing = serializers.SerializerMethodField()
+
+    class Meta(BatchSerializer.Meta):
+        fields = [*BatchSerializer.Meta.fields, "strata", "packing"]
+
+    def get_strata(self, batch: Batch) -> list[dict[str, Any]]:
+        return histories.counts_by_stratum(batch.study, batch)
+
+    def get_packing(self, batch: Batch) -> list[dict[str, Any]]:
+        return queries.packing_list(batch.study, batch)
+
+
+class VoidedBatchSerializer(serializers.ModelSerializer[Batch]):
+    class Meta:
+        model = Batch
+        fields = ["id", "number", "size", "issued_at", "void_reason"]
+
+
+class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
+    class Meta:
+        model = Protocol
+        fields = ["version", "after", "reason", "digest", "created_at", "document"]
 
 
 class StudySummarySerializer(serializers.ModelSerializer[Study]):
@@ -43,10 +71,12 @@ class StudySummarySerializer(serializers.ModelSerializer[Study]):
 class StudySerializer(StudySummarySerializer):
     design = serializers.SerializerMethodField()
     batches = serializers.SerializerMethodField()
+    voided = serializers.SerializerMethodField()
+    units = serializers.SerializerMethodField(help_text="The size of the roster.")
     error = serializers.SerializerMethodField(help_text="Why the analysis failed, while the status is `failed`.")
 
     class Meta(StudySummarySerializer.Meta):
-        fields = [*StudySummarySerializer.Meta.fields, "design", "batches", "error"]
+        fields = [*StudySummarySerializer.Meta.fields, "design", "batches", "voided", "units", "shortfall", "error"]
 
     @extend_schema_field(Design)  # type: ignore[arg-type]
     def get_design(self, study: Study) -> dict[str, Any]:
@@ -56,13 +86,16 @@ class StudySerializer(StudySummarySerializer):
     def get_batches(self, study: Study) -> Any:
         return BatchSerializer(queries.batches(study), many=True).data
 
+    @extend_schema_field(VoidedBatchSerializer(many=True))
+    def get_voided(self, study: Study) -> Any:
+        return VoidedBatchSerializer(queries.voided_batches(study), many=True).data
+
+    def get_units(self, study: Study) -> int:
+        return queries.roster_size(study)
+
     def get_error(self, study: Study) -> str | None:
         job = queries.failed_job(study)
         return job.error if job else None
-
-
-class ExampleRequestSerializer(serializers.Serializer[Any]):
-    example = serializers.ChoiceField(choices=list(EXAMPLES))
 
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):
@@ -91,38 +124,15 @@ class ReportSerializer(serializers.Serializer[Any]):
     conclusive = serializers.BooleanField(allow_null=True, help_text="The data show that the treatments differ.")
 
 
+class ReportVersionSerializer(serializers.ModelSerializer[Decision]):
+    class Meta:
+        model = Decision
+        fields = ["created_at", "revision", "report"]
+
+
 class UploadSerializer(serializers.ModelSerializer[Upload]):
     counts = serializers.DictField()
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "revision", "counts", "created_at"]
-
-
-class UploadRequestSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField()
-    skip_unknown = serializers.BooleanField(default=False, help_text="Leave out rows whose id is not on a sheet.")
-    skip_invalid = serializers.BooleanField(default=False, help_text="Leave out values that cannot be used.")
-    replace = serializers.BooleanField(default=False, help_text="Replace values that were uploaded earlier.")
-    dry_run = serializers.BooleanField(default=False, help_text="Answer 200 with the counts, and store nothing.")
-    id_column = serializers.CharField(required=False, help_text="The header of the column of assignment ids.")
-    columns = serializers.JSONField(required=False, help_text='The header of each outcome: `{"bought": "Q7"}`.')
-    decimal = serializers.ChoiceField(choices=[".", ","], required=False)
-    percent = serializers.ChoiceField(choices=["points", "fraction"], required=False, help_text="45% as 45 or 0.45.")
-    repeats = serializers.ChoiceField(
-        choices=["first", "last", "mean"], required=False, help_text="Which of an id's different answers counts."
-    )
-    missing = serializers.JSONField(required=False, help_text='Codes that mean no answer: `["-99"]`.')
-    labels = serializers.JSONField(required=False, help_text='Numbers for text answers: `{"bought": {"Sure": 1}}`.')
-
-    @property
-    def consent(self) -> Consent:
-        return Consent(**{name: self.validated_data[name] for name in Consent.__dataclass_fields__})
-
-    @property
-    def choices(self) -> Choices:
-        """The declared choices, and answers sent under a question's own field, such as `columns.bought`."""
-        declared = {key: value for key, value in self.validated_data.items() if key in Choices.__dataclass_fields__}
-        return Choices.from_dict(
-            declared | {key: self.initial_data[key] for key in self.initial_data if key not in self.fields}
-        )
+        fields = ["id", "name", "revision", "counts", "imputed", "retracted_in", "retraction_reason", "created_at"]

@@ -15,7 +15,8 @@ from experiments_app.engine.examples import EXAMPLES
 from experiments_app.services import batches, drafts, jobs, simulations
 
 from .base import Endpoint, StudyEndpoint, documented
-from .serializers import ExampleRequestSerializer, ReportSerializer, StudySerializer, StudySummarySerializer
+from .requests import ExampleSerializer
+from .serializers import ReportSerializer, ReportVersionSerializer, StudySerializer, StudySummarySerializer
 
 DESIGNS = [OpenApiExample(each.title, each.document, request_only=True) for each in EXAMPLES.values()]
 
@@ -38,12 +39,10 @@ class Studies(Endpoint):
 class Examples(Endpoint):
     parser_classes = [JSONParser]
 
-    @documented("start_example", {201: StudySerializer}, ExampleRequestSerializer)
+    @documented("start_example", {201: StudySerializer}, ExampleSerializer)
     def post(self, request: Request) -> Response:
         """Launches an example study, whose results are simulated."""
-        asked = ExampleRequestSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        study = simulations.start_example(user=self.user, example=asked.validated_data["example"])
+        study = simulations.start_example(user=self.user, **self.asked(ExampleSerializer))
         return Response(StudySerializer(access.get_study(self.user, study.pk)).data, status=201)
 
 
@@ -96,6 +95,13 @@ class Report(StudyEndpoint):
     def get(self, request: Request, **path: Any) -> Response:
         """The report, so far or final. Its values are null before the first decision."""
         return Response(queries.report(self.study))
+
+
+class ReportVersions(StudyEndpoint):
+    @documented("list_report_versions", {200: ReportVersionSerializer(many=True)})
+    def get(self, request: Request, **path: Any) -> Response:
+        """Each dated version of the final report, the oldest first."""
+        return Response(ReportVersionSerializer(queries.report_versions(self.study), many=True).data)
 
 
 class Data(StudyEndpoint):

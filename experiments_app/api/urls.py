@@ -5,10 +5,15 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import batches, studies
+from . import amendments, batches, studies, uploads
 
 batch = [
+    path("", batches.OneBatch.as_view()),
     path("sheet.csv", batches.SheetFile.as_view()),
+    path("sheet.xlsx", batches.SheetWorkbook.as_view()),
+    path("lists/", batches.SheetLists.as_view()),
+    path("deadline/", batches.Deadline.as_view()),
+    path("void/", batches.Void.as_view()),
     path("close/", batches.Close.as_view()),
     path("simulate/", batches.Simulate.as_view()),
     path("decision/", batches.BatchDecision.as_view()),
@@ -21,7 +26,15 @@ study: list[URLPattern | URLResolver] = [
     path("retry/", studies.Retry.as_view()),
     path("report/", studies.Report.as_view()),
     path("data.csv", studies.Data.as_view()),
-    path("uploads/", batches.Uploads.as_view()),
+    path("report/versions/", studies.ReportVersions.as_view()),
+    path("uploads/", uploads.Uploads.as_view()),
+    path("uploads/<int:upload_id>/retract/", uploads.Retract.as_view()),
+    path("roster/", uploads.Roster.as_view()),
+    path("pilot/", uploads.Pilot.as_view()),
+    path("amendments/", amendments.Amendments.as_view()),
+    path("shrink/", amendments.Shrink.as_view()),
+    path("finish/", amendments.Finish.as_view()),
+    path("voided/<int:batch_id>/sheet.csv", batches.VoidedSheet.as_view()),
     path("batches/<int:number>/", include(batch)),
 ]
 

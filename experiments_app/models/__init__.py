@@ -3,7 +3,8 @@
 from .accounts import User
 from .decisions import Decision
 from .results import Observation, Upload, WaitingFile
-from .sheets import Assignment, Batch, Treatment, Unit
+from .rosters import Pilot, RosterFile, Unit
+from .sheets import Assignment, Batch, Treatment
 from .studies import Event, Membership, Protocol, Study
 from .work import Heartbeat, Job
 
@@ -16,7 +17,9 @@ __all__ = [
     "Job",
     "Membership",
     "Observation",
+    "Pilot",
     "Protocol",
+    "RosterFile",
     "Study",
     "Treatment",
     "Unit",

@@ -1,4 +1,4 @@
-"""Writes rows in bulk, some ten times faster than the ORM does."""
+"""Rows in bulk: their keys, and a way to write them some ten times faster than the ORM does."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -8,6 +8,26 @@ from django.db import connection, models, transaction
 
 # SQLite has one writer. This many rows hold it for about a twentieth of a second.
 ROWS_PER_TRANSACTION = 20_000
+BLOCK = 2**24
+
+
+class KeyBlock(models.Model):
+    """A parent whose rows take their primary keys from a block that belongs to it.
+
+    Its rows are then one range of keys, and a row's key follows from its number, with no index and no look-up.
+    """
+
+    class Meta:
+        abstract = True
+
+    @property
+    def first_key(self) -> int:
+        return int(self.pk) * BLOCK
+
+    @property
+    def keys(self) -> tuple[int, int]:
+        """The first and last key of the block."""
+        return self.first_key, self.first_key + BLOCK - 1
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -10,7 +10,9 @@ class Decision(models.Model):
     protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="+")
     after = models.PositiveIntegerField()  # the batches it saw; 0 opens the study
     revision = models.PositiveIntegerField()  # of the results it saw
-    live = models.BooleanField(default=True)  # false once results that came after the finish have replaced it
+    units = models.PositiveIntegerField(default=0)  # how much of the roster it saw
+    live = models.BooleanField(default=True)  # false once it was made again, as after a void or a late result
+    final = models.BooleanField(default=False)  # it finished the study, so it is a version of the final report
     created_at = models.DateTimeField(auto_now_add=True)
     report = models.JSONField()
     picture = models.JSONField(null=True)

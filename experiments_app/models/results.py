@@ -12,11 +12,18 @@ from .studies import Study
 class WaitingFile(models.Model):
     """A file as it was sent, kept only until its preview is confirmed or abandoned."""
 
+    class Purpose(models.TextChoices):
+        RESULTS = "results"
+        ROSTER = "roster"
+        PILOT = "pilot"
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.RESULTS)
     study = models.ForeignKey(Study, models.CASCADE, related_name="waiting_files")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     name = models.TextField()
     choices = models.JSONField(default=dict)
+    layout = models.JSONField(null=True)  # the columns chosen for a first roster, which the design takes on saving
     created_at = models.DateTimeField(auto_now_add=True)
     content = models.BinaryField()
 
@@ -33,7 +40,11 @@ class Upload(models.Model):
     name = models.TextField()
     revision = models.PositiveIntegerField(null=True)  # null while its rows are being written: no query sees it
     retracted_in = models.PositiveIntegerField(null=True)
+    retraction_reason = models.TextField(blank=True)
+    imputed = models.BooleanField(default=False)  # zeros declared for absent rows, not a file
     counts = models.JSONField(default=dict)
+    # By batch, a bitmap of the stored values that the file repeated. They become its own if their upload is retracted.
+    repeated = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = UploadQuerySet.as_manager()
@@ -47,5 +58,5 @@ class Observation(models.Model):
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="observations")
     assignment = models.ForeignKey(Assignment, models.DO_NOTHING, related_name="+", db_constraint=False)
-    outcome = models.PositiveSmallIntegerField()  # its place among the design's outcomes
+    outcome = models.PositiveSmallIntegerField()  # its place among the design's measures
     value = models.FloatField()

@@ -1,37 +1,24 @@
-"""Issued sheets, which never change, and the units that they are issued to."""
+"""Issued sheets, which never change."""
 
 from django.db import models
+from django.utils import timezone
 
+from .bulk import KeyBlock
 from .decisions import Decision
+from .rosters import Unit
 from .studies import Study
-
-# Treatments and assignments take their keys from a block of this size that belongs to their batch. A batch's rows
-# are then one range of the primary key, and a row's key follows from its number, with no index and no look-up.
-BLOCK = 2**24
-
-
-class Unit(models.Model):
-    """A roster row. A participant's identifiers are kept here and nowhere else, so that they can be erased."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="units", db_index=False)
-    label = models.TextField()
-    stratum = models.TextField(blank=True)
-    cluster = models.TextField(blank=True)
-    covariates = models.JSONField(default=dict)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "label"], name="one_unit_per_label")]
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
     def live(self) -> "BatchQuerySet":
-        return self.filter(status__in=[Batch.Status.OPEN, Batch.Status.CLOSED]).order_by("number")
+        return self.filter(status__in=[Batch.Status.OPEN, Batch.Status.HELD, Batch.Status.CLOSED]).order_by("number")
 
 
-class Batch(models.Model):
+class Batch(KeyBlock):
     class Status(models.TextChoices):
         PENDING = "pending"  # its rows are still being written, and no query sees it
         OPEN = "open"
+        HELD = "held"  # its results look wrong, and somebody has to close it
         CLOSED = "closed"
         VOID = "void"
 
@@ -43,14 +30,22 @@ class Batch(models.Model):
     first_serial = models.PositiveIntegerField()  # its ids encode the serial numbers from this one on
     answered = models.PositiveIntegerField(default=0)  # rows with every outcome that the objective needs
     issued_at = models.DateTimeField(auto_now_add=True)
+    cost = models.JSONField(null=True)  # expected and worst case, and what earlier batches had committed
+    deadline = models.DateTimeField(null=True)
+    deadline_share = models.FloatField(null=True)  # of its rows that must have a result for the deadline to close it
     closed_at = models.DateTimeField(null=True)
+    closed_revision = models.PositiveIntegerField(null=True)  # of the study at its last close: later results are late
+    concerns = models.JSONField(default=list)  # why it is or was held
+    void_reason = models.TextField(blank=True)
 
     objects = BatchQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "number"], condition=models.Q(status__in=["open", "closed"]), name="one_live_sheet"
+                fields=["study", "number"],
+                condition=models.Q(status__in=["open", "held", "closed"]),
+                name="one_live_sheet",
             )
         ]
 
@@ -59,13 +54,9 @@ class Batch(models.Model):
         return self.size - self.answered
 
     @property
-    def first_key(self) -> int:
-        return self.pk * BLOCK
-
-    @property
-    def keys(self) -> tuple[int, int]:
-        """The first and last key of the batch's block."""
-        return self.first_key, self.first_key + BLOCK - 1
+    def overdue(self) -> bool:
+        """Its deadline has passed, and it waits for more results."""
+        return self.status == self.Status.OPEN and self.deadline is not None and self.deadline <= timezone.now()
 
 
 class Treatment(models.Model):
@@ -76,6 +67,7 @@ class Treatment(models.Model):
     levels = models.JSONField()  # one value for each factor, in the design's order
     cube = models.IntegerField()  # its place among the cubes of the decision that planned the batch, or -1
     probability = models.FloatField()
+    rows = models.PositiveIntegerField()
 
 
 class Assignment(models.Model):

@@ -17,6 +17,7 @@ class Study(models.Model):
         COLLECTING = "collecting"
         REVIEW = "review"
         ANALYSING = "analysing"
+        WAITING = "waiting"  # for money or units, without which the next sheet cannot be issued
         FAILED = "failed"
         FINISHED = "finished"
 
@@ -26,7 +27,8 @@ class Study(models.Model):
     current_batch = models.PositiveIntegerField(null=True)
     # The example whose made-up response supplies the results; empty for a real study.
     simulation = models.CharField(max_length=20, blank=True)
-    # Counts the changes to the results, so that one number names the data that a decision saw.
+    shortfall = models.JSONField(null=True)  # what it is waiting for
+    # Counts the changes to the results and to how they are read, so that one number names what a decision saw.
     revision = models.PositiveIntegerField(default=0)
     id_prefix = models.CharField(max_length=8, unique=True)
     id_key = models.CharField(max_length=32)
@@ -54,6 +56,7 @@ class Protocol(models.Model):
     document = models.JSONField()
     digest = models.CharField(max_length=64)
     reason = models.TextField(blank=True)
+    after = models.PositiveIntegerField(default=0)  # the sheets that were out when it was written
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

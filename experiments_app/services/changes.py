@@ -9,6 +9,8 @@ from django.shortcuts import get_object_or_404
 
 from experiments_app.models import Event, Study, User
 
+MAX_REASON = 2000
+
 
 class Refusal(Exception):
     """A request that changed nothing. The message says why, and `field` names what to put right."""
@@ -21,6 +23,28 @@ class Refusal(Exception):
 class WrongStatus(Refusal):
     def __init__(self, message: str) -> None:
         super().__init__(message, "status")
+
+
+def require_reason(reason: str) -> str:
+    if not 0 < len(reason.strip()) <= MAX_REASON:
+        raise Refusal(f"Give a reason for the record, in at most {MAX_REASON:,} characters.", "reason")
+    return reason.strip()
+
+
+def require_draft(study: Study, otherwise: str) -> None:
+    if study.status != Study.Status.DRAFT:
+        raise WrongStatus(f"This study has been launched, so {otherwise}.")
+
+
+def require_launched(study: Study) -> None:
+    if study.status == Study.Status.DRAFT:
+        raise WrongStatus("This study is a draft and has no sheet yet. Launch it first.")
+
+
+def require_idle(study: Study) -> None:
+    """For a change that the decision under way would not see."""
+    if study.status == Study.Status.ANALYSING:
+        raise WrongStatus("A batch is being analysed. Try again in a moment.")
 
 
 @contextmanager

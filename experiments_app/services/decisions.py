@@ -1,57 +1,71 @@
-"""The job that follows a closed batch: narrow, report and issue the next sheet."""
+"""The job that follows a closed batch: check its results, narrow, report and issue the next sheet."""
 
 from contextlib import ExitStack
+from typing import Any
 
-from experiments_app import queries
-from experiments_app.engine import decision as engine
-from experiments_app.engine.sheet import History, Played
-from experiments_app.models import Decision, Job, Study
+from experiments_app import histories, queries
+from experiments_app.engine.sheet import Shortfall
+from experiments_app.models import Batch, Decision, Job, Study
 
 from . import jobs, sheets
 from .batches import queue_decision
 from .changes import locked, record
 
 
-def decide(job: Job, *, after: int, revision: int) -> None:
+def decide(job: Job, *, after: int, revision: int, check: bool) -> None:
     """Computes outside any transaction, and commits only if this attempt is still the job's latest."""
-    from experiments_app.engine import narrowing  # loads SciPy, which most commands do without
+    from experiments_app.engine import narrowing, review  # loads SciPy, which most commands do without
 
-    study, protocol, design = job.study, job.study.protocol, job.study.design
-    history = _history(study, after, revision)
+    study, design = job.study, job.study.design
+    history = histories.history(study, after, revision)
+    if check and (concerns := review.concerns(design, history)):
+        _hold(job, after, concerns)
+        return
     decided = narrowing.decide(design, history, after)
     appraisal = narrowing.appraise(design, history, decided)
-    state = decided.to_dict()
-    with ExitStack() as stack:
-        batch = None
-        if not decided.finished:
-            batch = stack.enter_context(sheets.staged(study, after + 1, narrowing.draw_sheet(design, decided)))
-        study = stack.enter_context(locked(study))
-        if not jobs.complete(job):
-            return
-        study.decisions.filter(after=after).update(live=False)
-        decision = Decision.objects.create(
-            study=study,
-            protocol=protocol,
-            after=after,
-            revision=revision,
-            state=state,
-            report=appraisal.report,
-            picture=appraisal.picture,
-        )
-        record(study, None, "decided", batch=after, revision=revision)
-        if batch:
-            sheets.publish(study, None, batch, decision)
-        elif study.revision > revision:
-            queue_decision(study)  # results came in meanwhile, and no later batch will take them up
-        else:
-            study.status = Study.Status.FINISHED
-            record(study, None, "finished")
-
-
-def _history(study: Study, after: int, revision: int) -> History:
-    design = study.design
-    played = tuple(
-        Played(queries.sheet(design, batch), queries.outcomes(design, batch, revision))
-        for batch in queries.batches(study).filter(number__lte=after)
+    decision = Decision(
+        study=study,
+        protocol=study.protocol,
+        after=after,
+        revision=revision,
+        units=len(history.roster or ()),
+        final=decided.finished,
+        state=decided.to_dict(),
+        report=appraisal.report,
+        picture=appraisal.picture,
     )
-    return History(batches=played, previous=engine.Decision.from_dict(queries.decision(study, after - 1).state))
+    with ExitStack() as stack:
+        batch = shortfall = None
+        if not decided.finished:
+            try:
+                sheet = narrowing.draw_sheet(design, decided, history)
+            except Shortfall as short:
+                shortfall = {"kind": short.kind, "message": str(short), "largest": short.largest}
+            else:
+                batch = stack.enter_context(sheets.staged(study, after + 1, sheet))
+        study = stack.enter_context(locked(study))
+        if jobs.complete(job):
+            _publish(study, decision, batch, shortfall)
+
+
+def _publish(study: Study, decision: Decision, batch: Batch | None, shortfall: dict[str, Any] | None) -> None:
+    study.decisions.filter(after=decision.after).update(live=False)
+    decision.save()
+    study.current_batch = decision.after or None
+    if not batch and study.revision > decision.revision:
+        queue_decision(study)  # results came in meanwhile, and no later batch will take them up
+    elif not batch:
+        study.status, study.shortfall = Study.Status.WAITING if shortfall else Study.Status.FINISHED, shortfall
+    record(study, None, "decided", batch=decision.after, revision=decision.revision, final=decision.final)
+    if batch:
+        sheets.publish(study, None, batch, decision)
+
+
+def _hold(job: Job, number: int, concerns: list[dict[str, Any]]) -> None:
+    with locked(job.study) as study:
+        if jobs.complete(job):
+            queries.batches(study).filter(number=number).update(
+                status=Batch.Status.HELD, closed_at=None, concerns=concerns
+            )
+            study.status = Study.Status.REVIEW
+            record(study, None, "batch_held", batch=number, concerns=[concern["kind"] for concern in concerns])

@@ -3,15 +3,18 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Mapping
 from itertools import count
+from typing import Any
 
 from django.db import transaction
 
+from experiments_app import queries
 from experiments_app.assignment_ids import new_prefix
 from experiments_app.engine import Design
-from experiments_app.models import Membership, Protocol, Study, User
+from experiments_app.models import Membership, Pilot, Protocol, Study, User
 
-from .changes import WrongStatus, locked, record
+from .changes import Refusal, locked, record, require_draft
 
 # Prefixes start at three letters, and gain one after this many draws in a row were already taken.
 DRAWS_PER_LENGTH = 8
@@ -35,10 +38,22 @@ def create_study(*, user: User, design: Design, simulation: str = "") -> Study:
 
 def edit_draft(*, study: Study, user: User, design: Design) -> None:
     with locked(study) as study:
-        _require_draft(study, "edited. Copy it to start a new draft")
+        require_draft(study, "its design changes only by an amendment")
+        _require_same_columns(study, design)
         protocol = write_protocol(study, design, version=1)
         study.name = design.name or UNTITLED
         record(study, user, "edited", design=protocol.digest)
+
+
+def change_draft(*, study: Study, user: User, changes: Mapping[str, Any]) -> None:
+    with locked(study) as study:
+        edit_draft(study=study, user=user, design=changed(study.design, changes))
+
+
+def changed(design: Design, changes: Mapping[str, Any]) -> Design:
+    """With these keys replaced, and without those set to None."""
+    document = design.to_dict() | dict(changes)
+    return Design.from_dict({key: value for key, value in document.items() if value is not None})
 
 
 def copy_study(*, study: Study, user: User) -> Study:
@@ -51,19 +66,28 @@ def copy_study(*, study: Study, user: User) -> Study:
 
 def delete_draft(*, study: Study) -> None:
     with locked(study) as study:
-        _require_draft(study, "deleted")
+        require_draft(study, "it cannot be deleted")
+        for file in study.roster_files.all():
+            file.delete_with_units()
         study.delete()
 
 
-def write_protocol(study: Study, design: Design, *, version: int) -> Protocol:
+def write_protocol(study: Study, design: Design, *, version: int, **details: Any) -> Protocol:
     document = design.to_dict()
     digest = hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
     study.protocol, _ = Protocol.objects.update_or_create(
-        study=study, version=version, defaults={"document": document, "digest": digest}
+        study=study, version=version, defaults={"document": document, "digest": digest, **details}
     )
     return study.protocol
 
 
-def _require_draft(study: Study, action: str) -> None:
-    if study.status != Study.Status.DRAFT:
-        raise WrongStatus(f"This study has been launched, so it cannot be {action}.")
+def _require_same_columns(study: Study, design: Design) -> None:
+    """An uploaded roster or pilot kept only the columns that the design named at the time."""
+    if queries.roster_size(study):
+        old, new = (each.roster and each.roster.model_dump(exclude={"reusable"}) for each in (study.design, design))
+        if old != new:
+            raise Refusal("To change the roster's columns, remove the roster and upload it again.", "roster")
+    for pilot in Pilot.objects.filter(study=study):
+        for name in [*(factor.name for factor in design.factors), *design.needed_outcomes]:
+            if name not in pilot.columns:
+                raise Refusal(f"The pilot's data have no column {name}. Remove them first.", "pilot")

@@ -2,34 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments_app import queries
-from experiments_app.engine import Design
+from experiments_app import histories, queries
+from experiments_app.engine.design import Outcome
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
 
-from .changes import WrongStatus
+from .changes import require_launched
+from .matching import PROBLEMS_LISTED, match, within
 
 ID_COLUMN = "assignment_id"
-# More than anybody reads, and a bound on the work that a wrong file of a million rows can cause.
-PROBLEMS_LISTED = 200
 
 
 @dataclass(frozen=True)
 class BatchChange:
-    """The records of a file that belong to one batch. Arrays have a row per outcome and a column per record."""
+    """What a file says of one batch. Arrays have a row for each measure and a column for each row of the sheet."""
 
     batch: Batch
-    positions: NDArray[np.int64]  # of the records on the sheet, from 0
-    file_rows: NDArray[np.int64]
-    values: NDArray[np.float64]
-    stored: NDArray[np.float64]
+    file_rows: NDArray[np.int64]  # 0 where the file has no record
+    values: histories.Values
+    stored: histories.Values
     answered: int  # rows of the batch that have a result once this is saved
 
-    @property
+    @cached_property
     def to_save(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values) & (self.values != self.stored)
 
@@ -51,7 +51,7 @@ class BatchChange:
 
     @property
     def closes(self) -> bool:
-        return not self.late and not self.missing
+        return self.batch.status == Batch.Status.OPEN and not self.missing
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,18 @@ class Preview:
     @property
     def changed(self) -> list[Problem]:
         """The first values that differ from stored ones."""
-        return [problem for problem, _ in zip(self._changes(), range(PROBLEMS_LISTED), strict=False)]
+        return list(islice(self._changes(), PROBLEMS_LISTED))
 
     @property
     def counts(self) -> dict[str, int]:
         """Rows of the file, except `missing`, which counts the rows of its batches that would still lack a result."""
-        matched = len(self.serials)
-        blank = sum(int(np.isnan(part.values).all(axis=0).sum()) for part in self.batches)
+        filled = sum(int((~np.isnan(part.values)).any(axis=0).sum()) for part in self.batches)
         saved = sum(part.saved for part in self.batches)
         return {
-            "matched": matched,
+            "matched": len(self.serials),
             "saved": saved,
-            "already_stored": matched - blank - saved,
-            "blank": blank,
+            "already_stored": filled - saved,
+            "blank": len(self.serials) - filled,
             "changed": sum(int(part.replaced.any(axis=0).sum()) for part in self.batches),
             "late": sum(part.saved for part in self.batches if part.late),
             "missing": sum(part.missing for part in self.batches),
@@ -95,62 +94,46 @@ class Preview:
         return replace(self, study=study, batches=_compare(study, self.answers, self.serials))
 
     def _changes(self) -> Iterator[Problem]:
-        outcomes = self.study.design.outcomes
+        measures = self.study.design.measures
         for part in self.batches:
-            for record, outcome in np.argwhere(part.replaced.T)[:PROBLEMS_LISTED]:
-                row, name = int(part.file_rows[record]), outcomes[outcome].name
-                new, old = number_text(part.values[outcome, record]), number_text(part.stored[outcome, record])
-                yield Problem(row, name, "changed", f"Row {row}: {name} is {new}, but {old} was uploaded earlier.")
+            for at, measure in np.argwhere(part.replaced.T):
+                row, name = int(part.file_rows[at]), measures[measure].name
+                new, old = number_text(part.values[measure, at]), number_text(part.stored[measure, at])
+                yield Problem(row, name, "changed", f"Row {row}: {name} is {new}, but {old} was stored earlier.")
+
+
+def as_field(outcome: Outcome) -> Field:
+    return Field(outcome.name, outcome.kind == "binary", outcome.low, outcome.high)
 
 
 def preview(study: Study, content: bytes, choices: Choices) -> Preview:
     """Raises UnreadableFile if the content is not a table."""
     require_launched(study)
-    fields = [Field(each.name, each.kind == "binary", each.low, each.high) for each in study.design.outcomes]
-    answers = read_answers(content, id_name=ID_COLUMN, fields=fields, choices=choices)
-    serials = study.id_scheme.serials(answers.ids)
-    issued = np.zeros(len(serials), dtype=bool)
-    for batch in queries.batches(study):
-        issued |= _within(batch, serials)
-    strays = np.flatnonzero(~issued)
-    unknown = [_unknown(study, answers, at) for at in strays[:PROBLEMS_LISTED]]
-    answers, serials = merge_repeats(answers, np.where(issued, serials, -1), choices.repeats)
-    return Preview(study, answers, serials, unknown, len(strays), _compare(study, answers, serials))
-
-
-def require_launched(study: Study) -> None:
-    if study.status == Study.Status.DRAFT:
-        raise WrongStatus("This study is a draft and has no sheet yet. Launch it first.")
-
-
-def _within(batch: Batch, serials: NDArray[np.int64]) -> NDArray[np.bool_]:
-    return (serials >= batch.first_serial) & (serials < batch.first_serial + batch.size)
-
-
-def _unknown(study: Study, answers: Answers, at: int) -> Problem:
-    row, text = int(answers.rows[at]), answers.ids[at][:40]
-    ours = text.upper().startswith(study.id_prefix)
-    hint = "Check it for a typing mistake." if ours else f"This study's ids start with {study.id_prefix}."
-    return Problem(row, answers.id_column, "unknown", f"Row {row}: '{text}' is not on any sheet of this study. {hint}")
+    design = study.design
+    answers = read_answers(
+        content,
+        id_name=ID_COLUMN,
+        other_id_name=design.roster.id if design.roster else None,
+        fields=[as_field(measure) for measure in design.measures],
+        choices=choices,
+    )
+    matches = match(study, answers, choices.batch)
+    answers = replace(answers, questions=[*answers.questions, *matches.questions])
+    answers, serials = merge_repeats(answers, matches.serials, choices.repeats)
+    unknown = int((matches.serials < 0).sum())
+    return Preview(study, answers, serials, matches.unknown, unknown, _compare(study, answers, serials))
 
 
 def _compare(study: Study, answers: Answers, serials: NDArray[np.int64]) -> list[BatchChange]:
-    design = study.design
-    absent = np.full(len(serials), np.nan)
-    values = np.array([answers.values.get(outcome.name, absent) for outcome in design.outcomes])
-    changes = []
+    design, changes = study.design, []
     for batch in queries.batches(study):
-        records = np.flatnonzero(_within(batch, serials))
-        if len(records):
-            records = records[np.argsort(serials[records])]
-            positions, new = serials[records] - batch.first_serial, values[:, records]
-            merged = np.array(list(queries.outcomes(design, batch, study.revision).values()))
-            stored = merged[:, positions]
-            merged[:, positions] = np.where(np.isnan(new), stored, new)
-            changes.append(BatchChange(batch, positions, answers.rows[records], new, stored, _answered(design, merged)))
+        if len(records := np.flatnonzero(within(batch, serials))):
+            stored, rows = histories.values(design, batch, study.revision), serials[records] - batch.first_serial
+            values, file_rows = np.full_like(stored, np.nan), np.zeros(batch.size, np.int64)
+            file_rows[rows] = answers.rows[records]
+            for name, column in histories.by_name(design, values).items():
+                if name in answers.values:
+                    column[rows] = answers.values[name][records]
+            answered = histories.answered(design, np.where(np.isnan(values), stored, values))
+            changes.append(BatchChange(batch, file_rows, values, stored, int(answered.sum())))
     return changes
-
-
-def _answered(design: Design, values: NDArray[np.float64]) -> int:
-    needed = [outcome.name in design.needed_outcomes for outcome in design.outcomes]
-    return int((~np.isnan(values[needed])).all(axis=0).sum())

@@ -9,6 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Max
 
+from experiments_app import histories
 from experiments_app.assignment_ids import CAPACITY
 from experiments_app.engine.sheet import Sheet
 from experiments_app.models import Assignment, Batch, Decision, Study, Treatment, User, bulk
@@ -23,7 +24,9 @@ def staged(study: Study, number: int, sheet: Sheet) -> Iterator[Batch]:
     first_serial = issued.aggregate(next=Max(F("first_serial") + F("size"), default=0))["next"]
     if first_serial + len(sheet) > CAPACITY:
         raise Refusal(f"A study can issue at most {CAPACITY:,} rows in all.", "batches")
-    batch = Batch.objects.create(study=study, number=number, size=len(sheet), first_serial=first_serial)
+    batch = Batch.objects.create(
+        study=study, number=number, size=len(sheet), first_serial=first_serial, cost=sheet.cost
+    )
     try:
         _write_rows(batch, sheet)
         yield batch
@@ -50,15 +53,19 @@ def _write_rows(batch: Batch, sheet: Sheet) -> None:
     menu = sheet.menu
     bulk.insert(
         Treatment,
-        ["id", "arm", "levels", "cube", "probability"],
+        ["id", "arm", "levels", "cube", "probability", "rows"],
         zip(
             count(batch.first_key),
             menu.arm.tolist(),
             map(json.dumps, menu.treatments.tolist()),
             menu.cube.tolist(),
             menu.probability.tolist(),
+            np.bincount(sheet.choice, minlength=len(menu)).tolist(),
         ),
     )
     ids = batch.study.id_scheme.ids(batch.first_serial + np.arange(batch.size))
     treatments = (batch.first_key + sheet.choice.astype(np.int64)).tolist()
-    bulk.insert(Assignment, ["id", "code", "treatment_id"], zip(count(batch.first_key), ids, treatments))
+    columns = {"id": count(batch.first_key), "code": ids, "treatment_id": treatments}
+    if sheet.unit is not None:
+        columns["unit_id"] = histories.unit_keys(batch.study)[sheet.unit].tolist()
+    bulk.insert(Assignment, list(columns), zip(*columns.values(), strict=False))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from experiments_app import queries
+from experiments_app import histories, queries
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Batch, Study, User
@@ -11,8 +11,9 @@ from experiments_app.tabular import Choices, csv_lines, number_text
 from .batches import launch
 from .changes import WrongStatus
 from .drafts import create_study
+from .files import Consent
 from .previews import ID_COLUMN
-from .uploads import Consent, upload_results
+from .uploads import upload_results
 
 
 def start_example(*, user: User, example: str) -> Study:
@@ -29,7 +30,7 @@ def simulate_results(*, study: Study, user: User, number: int) -> None:
     if batch.status != Batch.Status.OPEN:
         return
     rng = np.random.default_rng([design.seed or 0, number, batch.size])
-    outcomes = EXAMPLES[study.simulation].respond(queries.sheet(design, batch), rng)
+    outcomes = EXAMPLES[study.simulation].respond(histories.sheet(study, batch), rng)
     columns = [map(number_text, values.tolist()) for values in outcomes.values()]
     rows = zip(queries.assignments(batch).values_list("code", flat=True), *columns, strict=True)
     upload_results(

@@ -7,9 +7,9 @@ from datetime import timedelta
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from experiments_app.models import Batch, Heartbeat, Job, Upload, WaitingFile
+from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Upload, WaitingFile
 
-from . import decisions, jobs, sheets
+from . import batches, decisions, jobs, sheets
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +30,15 @@ def run_owed_jobs() -> None:
 
 
 def sweep() -> None:
-    """Shows that a worker is alive, wakes it for jobs whose message was lost, and deletes what was abandoned."""
+    """Shows that a worker is alive, keeps deadlines, makes up for lost messages and deletes what was abandoned."""
     now = timezone.now()
     Heartbeat.objects.update_or_create(pk=1, defaults={"at": now})
+    batches.close_due()
     if jobs.claimable().exists():
         jobs.wake()
     WaitingFile.objects.filter(created_at__lt=now - ABANDONED_AFTER).delete()
     Upload.objects.filter(revision=None, created_at__lt=now - ABANDONED_AFTER).delete()
+    for file in RosterFile.objects.filter(published=False, created_at__lt=now - ABANDONED_AFTER):
+        file.delete_with_units()
     for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=now - ABANDONED_AFTER):
         sheets.discard_if_pending(batch)

@@ -47,7 +47,6 @@ def test_every_change_leaves_an_event(owner):
         ("results_uploaded", owner),
         ("batch_closed", owner),
         ("decided", None),
-        ("finished", None),
     ]
 
 

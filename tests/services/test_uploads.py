@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from experiments_app import queries
 from experiments_app.models import Observation, Upload, WaitingFile
-from experiments_app.services import batches, previews, uploads, worker
+from experiments_app.services import batches, files, previews, uploads, worker
 from experiments_app.tabular import Choices
 from tests.studies import data_rows, fresh, launched, play_batch, results, sheet_rows, spent, upload
 
@@ -64,14 +64,14 @@ def test_a_cumulative_export_adds_only_what_is_new(study, owner):
     [
         ("KTB-BBBBBB,1", "skip_unknown", "Row 3: 'KTB-BBBBBB' is not on any sheet", ["7", "9"]),
         ("{2},lots", "skip_invalid", "Row 3: 'lots'", ["7", "9"]),
-        ("{0},8", "replace", "Row 3: spent is 8, but 7 was uploaded earlier", ["8", "9"]),
+        ("{0},8", "replace", "Row 3: spent is 8, but 7 was stored earlier", ["8", "9"]),
     ],
 )
 def test_a_problem_stores_nothing_until_the_user_accepts_it(study, owner, line, consent, message, first_two):
     ids = [row["assignment_id"] for row in sheet_rows(study)]
     upload(study, owner, f"assignment_id,spent\n{ids[0]},7".encode())
     content = f"assignment_id,spent\n{ids[1]},9\n{line.format(*ids)}".encode()
-    with pytest.raises(uploads.Unsettled, match=message):
+    with pytest.raises(files.Unsettled, match=message):
         upload(study, owner, content)
     assert (stored(study)[:2], Upload.objects.count()) == (["7", ""], 1)
     upload(study, owner, content, **{consent: True})
@@ -117,19 +117,19 @@ def test_an_upload_overtaken_by_another_is_compared_again(study, owner):
     upload(study, owner, results(rows[:20], lambda row: 2), replace=True)
     content = results(rows[:1] + rows[20:], lambda row: 1)
     arguments = {"study": stale, "user": owner, "name": "results.csv", "content": content, "choices": Choices()}
-    with pytest.raises(uploads.Unsettled):
-        uploads.upload_results(**arguments, consent=uploads.Consent())
+    with pytest.raises(files.Unsettled):
+        uploads.upload_results(**arguments, consent=files.Consent())
     assert Observation.objects.count() == 21
-    uploads.upload_results(**arguments, consent=uploads.Consent(replace=True))
+    uploads.upload_results(**arguments, consent=files.Consent(replace=True))
     assert (stored(study), fresh(study).status) == (["1"] + ["2"] * 19 + ["1"] * 20, "analysing")
 
 
 def test_a_confirmed_or_abandoned_file_is_deleted(study, owner):
     content = results(sheet_rows(study)[:5])
     confirmed, abandoned, waiting = (
-        uploads.hold_file(study=study, user=owner, name="results.csv", content=content) for _ in range(3)
+        files.hold_file(study=study, user=owner, name="results.csv", content=content) for _ in range(3)
     )
-    uploads.confirm_file(waiting=confirmed, user=owner, consent=uploads.Consent())
+    files.confirm_file(confirmed, uploads.upload_results, user=owner, consent=files.Consent())
     WaitingFile.objects.filter(pk=abandoned.pk).update(created_at=timezone.now() - timedelta(hours=25))
     worker.sweep()
     assert list(WaitingFile.objects.all()) == [waiting]

@@ -1,0 +1,89 @@
+"""Endpoints that take a file: results, a roster or a pilot's data."""
+
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experiments_app import queries
+from experiments_app.services import files, pilots, previews, results, rosters, uploads
+
+from .base import StudyEndpoint, documented
+from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
+from .serializers import StudySerializer, UploadSerializer
+
+COUNTS = {201: OpenApiTypes.OBJECT, 200: OpenApiTypes.OBJECT}
+
+
+class FileEndpoint(StudyEndpoint):
+    parser_classes = [MultiPartParser]
+
+    def take_file(
+        self,
+        shape: type[FileSerializer],
+        preview: Callable[..., Any],
+        require_settled: Callable[..., None],
+        store: Callable[..., Any],
+        show: Callable[[Any], Any] = lambda counts: {"counts": counts},
+    ) -> Response:
+        asked = shape(data=self.request.data)
+        asked.is_valid(raise_exception=True)
+        file, choices, consent = asked.validated_data["file"], asked.choices, asked.consent
+        content = files.content_of(file)
+        if asked.validated_data["dry_run"]:
+            require_settled(seen := preview(self.study, content, choices), consent)
+            return Response({"counts": seen.counts})
+        stored = store(
+            study=self.study, user=self.user, name=file.name, content=content, choices=choices, consent=consent
+        )
+        return Response(show(stored), status=201)
+
+
+class Uploads(FileEndpoint):
+    @documented("list_uploads", {200: UploadSerializer(many=True)})
+    def get(self, request: Request, **path: Any) -> Response:
+        """The study's uploads, in order."""
+        return Response(UploadSerializer(queries.uploads(self.study), many=True).data)
+
+    @documented("upload_results", {201: UploadSerializer, 200: OpenApiTypes.OBJECT}, ResultsFileSerializer)
+    def post(self, request: Request, **path: Any) -> Response:
+        """Stores a file of results, whole or not at all. A batch that then has a result in every row closes."""
+        steps = previews.preview, uploads.require_settled, uploads.upload_results
+        return self.take_file(ResultsFileSerializer, *steps, show=lambda upload: UploadSerializer(upload).data)
+
+
+class Retract(StudyEndpoint):
+    @documented("retract_upload", {200: StudySerializer}, ReasonSerializer)
+    def post(self, request: Request, upload_id: int, **path: Any) -> Response:
+        """Stops an upload from counting, from the next decision on. It stays on record."""
+        results.retract(study=self.study, user=self.user, upload_id=upload_id, **self.asked(ReasonSerializer))
+        return self.study_now()
+
+
+class Roster(FileEndpoint):
+    @documented("add_units", COUNTS, FileSerializer)
+    def post(self, request: Request, **path: Any) -> Response:
+        """Adds a file's new units to the roster. The design's `roster` names the columns."""
+        return self.take_file(FileSerializer, rosters.preview_roster, rosters.require_settled, rosters.add_units)
+
+    @documented("remove_roster", {204: None})
+    def delete(self, request: Request, **path: Any) -> Response:
+        """Empties a draft's roster."""
+        rosters.remove_roster(study=self.study, user=self.user)
+        return Response(status=204)
+
+
+class Pilot(FileEndpoint):
+    @documented("import_pilot", COUNTS, FileSerializer)
+    def post(self, request: Request, **path: Any) -> Response:
+        """Gives a draft a pilot's data, with a column for each factor and outcome, to inform batch 1."""
+        return self.take_file(FileSerializer, pilots.preview_pilot, pilots.require_settled, pilots.import_pilot)
+
+    @documented("remove_pilot", {204: None})
+    def delete(self, request: Request, **path: Any) -> Response:
+        """Takes a pilot's data out of a draft."""
+        pilots.remove_pilot(study=self.study, user=self.user)
+        return Response(status=204)

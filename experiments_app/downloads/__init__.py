@@ -1,0 +1,7 @@
+"""The files that the pages and the API both serve."""
+
+from .data import data_csv
+from .responses import file_name
+from .sheets import sheet_csv, sheet_lists, sheet_xlsx
+
+__all__ = ["data_csv", "file_name", "sheet_csv", "sheet_lists", "sheet_xlsx"]

@@ -1,0 +1,81 @@
+"""What every upload shares: a file that waits for its preview, and the problems that the user has to accept."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.core.files.uploadedfile import UploadedFile
+
+from experiments_app.models import Study, User, WaitingFile
+from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question
+
+from .changes import Refusal, require_launched
+from .matching import PROBLEMS_LISTED
+
+Stored = TypeVar("Stored")
+
+
+@dataclass(frozen=True)
+class Consent:
+    """What the user has agreed to. Without it nothing is left out and nothing is replaced."""
+
+    skip_unknown: bool = False
+    skip_invalid: bool = False
+    replace: bool = False
+
+
+class Unsettled(Refusal):
+    """The file has problems or open questions, and none of it was stored."""
+
+    def __init__(self, problems: Sequence[Problem], questions: Sequence[Question]) -> None:
+        super().__init__((questions[0] if questions else problems[0]).message, "file")
+        self.problems, self.questions = problems, questions
+
+
+def require_settled(
+    questions: Sequence[Question],
+    consent: Consent,
+    invalid: Sequence[Problem],
+    unknown: Sequence[Problem] = (),
+    changed: Sequence[Problem] = (),
+) -> None:
+    accepted = [(invalid, consent.skip_invalid), (unknown, consent.skip_unknown), (changed, consent.replace)]
+    problems = [problem for listed, agreed in accepted if not agreed for problem in listed[:PROBLEMS_LISTED]]
+    if problems or questions:
+        raise Unsettled(problems, questions)
+
+
+def content_of(file: UploadedFile) -> bytes:
+    if (file.size or 0) > MAX_BYTES:
+        message = f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns."
+        raise Refusal(message, "file")
+    return bytes(file.read())
+
+
+def hold_file(
+    *, study: Study, user: User, name: str, content: bytes, purpose: str = WaitingFile.Purpose.RESULTS
+) -> WaitingFile:
+    """Keeps a file for its preview. The sweep deletes it after a day if nobody confirms or discards it."""
+    if purpose == WaitingFile.Purpose.RESULTS:
+        require_launched(study)
+    return WaitingFile.objects.create(study=study, user=user, name=name, content=content, purpose=purpose)
+
+
+def choose(*, waiting: WaitingFile, choices: Choices) -> None:
+    WaitingFile.objects.filter(pk=waiting.pk).update(choices=choices.to_dict())
+
+
+def lay_out(*, waiting: WaitingFile, layout: dict[str, Any]) -> None:
+    WaitingFile.objects.filter(pk=waiting.pk).update(layout=layout)
+
+
+def confirm_file(waiting: WaitingFile, store: Callable[..., Stored], *, user: User, consent: Consent) -> Stored:
+    """Hands a waiting file to the service that stores its kind, and then deletes it."""
+    content, choices = bytes(waiting.content), Choices.from_dict(waiting.choices)
+    stored = store(study=waiting.study, user=user, name=waiting.name, content=content, choices=choices, consent=consent)
+    discard_file(waiting=waiting)
+    return stored
+
+
+def discard_file(*, waiting: WaitingFile) -> None:
+    WaitingFile.objects.filter(pk=waiting.pk).delete()
