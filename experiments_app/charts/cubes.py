@@ -23,6 +23,7 @@ FATES = {
     "reinstated": (look.LIGHT_TEAL, "Reinstated"),
     "eliminated": (look.GREY, "Just eliminated"),
     "out": (look.PALE_GREY, "Eliminated earlier"),
+    "forbidden": (look.PALE_ROSE, "Forbidden"),
 }
 ROW_HEIGHT, BAR = 34, 0.68  # pixels, and the share of them that a row's bar fills
 MOST_VECTORS = 400  # more rectangles than this are smaller as an image

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from numpy.typing import NDArray
 
 from . import look
 from .axis import Axis
@@ -37,7 +38,7 @@ def draw(
         if picture.get("control"):
             entries.append(_draw_control(panel, picture["control"]))
         if best is not None:
-            level = np.interp(axis.position(best[at]), axis.position(curve["x"]), curve["mean"])
+            level = np.interp(axis.position(best[at]), axis.position(curve["x"]), _numbers(curve["mean"]))
             panel.axvline(best[at], color=look.AMBER, linewidth=1, zorder=2.5)
             entries.append(mark_best(panel, best[at], float(level), best))
         if region is not None:
@@ -50,11 +51,17 @@ def draw(
     return figure
 
 
+def _numbers(values: Sequence[float | None]) -> NDArray[np.float64]:
+    """A forbidden treatment has no estimate, and leaves a gap."""
+    return np.array(values, float)
+
+
 def _draw_curve(panel: Axes, curve: Mapping[str, Any], dotted: bool) -> Entry:
-    band = panel.fill_between(curve["x"], curve["low"], curve["high"], color=look.TEAL, alpha=0.17, lw=0, zorder=2)
-    (line,) = panel.plot(curve["x"], curve["mean"], color=look.TEAL, linewidth=2, zorder=4)
+    mean, low, high = (_numbers(curve[key]) for key in ("mean", "low", "high"))
+    band = panel.fill_between(curve["x"], low, high, color=look.TEAL, alpha=0.17, lw=0, zorder=2)
+    (line,) = panel.plot(curve["x"], mean, color=look.TEAL, linewidth=2, zorder=4)
     if dotted:  # only these values can be delivered
-        panel.plot(curve["x"], curve["mean"], "o", color=look.TEAL, markersize=4.5, zorder=4)
+        panel.plot(curve["x"], mean, "o", color=look.TEAL, markersize=4.5, zorder=4)
     return (band, line), "Estimate, 95% interval"
 
 

@@ -15,6 +15,7 @@ INK, MUTED, GRID, WHITE = "#1c2430", "#5b6675", "#e3e7ec", "#ffffff"
 TEAL, LIGHT_TEAL = "#0f6b6b", "#6cc3bd"
 AMBER, PALE_AMBER = "#c2620a", "#fcf1e3"
 GREY, PALE_GREY = "#9aa4b1", "#e1e5eb"
+PALE_ROSE = "#faeef0"
 
 PIXELS_PER_INCH = 96  # as in CSS
 WIDE, NARROW = 860, 360  # pixels

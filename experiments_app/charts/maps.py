@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from . import look
+from . import curves, look
 from .axis import Axis
 from .labels import number, show_factor
 from .layout import add_title
@@ -44,11 +44,14 @@ def draw(
         panel.spines[:].set_visible(True)
     grid = picture["map"]
     mean, margin = np.array(grid["mean"], float), Z_95 * np.array(grid["sd"], float)
+    allowed = ~np.isnan(mean)  # a forbidden treatment has no estimate
+    if not allowed.any():  # what is allowed is too thin to fall on the grid
+        return curves.draw(axes, objective, picture, best, region, narrow)
     # A scale no finer than the uncertainty, so that a flat surface looks flat.
-    levels = _levels(mean, 12, least_span=3 * float(np.median(margin)))
+    levels = _levels(mean[allowed], 12, least_span=3 * float(np.nanmedian(margin)))
     scale = _shade(estimate, grid, mean, levels, ESTIMATE)
     _draw_contours(estimate, axes, grid, levels, best, region)
-    _shade(doubt, grid, margin, _levels(margin, 7, least_span=margin.max() / 2), DOUBT)
+    _shade(doubt, grid, margin, _levels(margin[allowed], 7, least_span=np.nanmax(margin) / 2), DOUBT)
     add_title(figure, objective)
     estimate.set_title("Estimate", color=look.MUTED)
     doubt.set_title("Uncertainty (±, 95%)", color=look.MUTED)
@@ -62,6 +65,10 @@ def draw(
         entries.append(_draw_tried(doubt, picture["points"]))
     if picture.get("control"):
         entries.append(_draw_control(scale, picture["control"]["mean"]))
+    if not allowed.all():
+        for panel in (estimate, doubt):
+            panel.set_facecolor(look.PALE_ROSE)
+        entries.append((Patch(color=look.PALE_ROSE), "Forbidden"))
     if entries:
         look.add_legend(figure, entries)
     return figure
@@ -100,10 +107,11 @@ def _draw_contours(
     region: Sequence[Sequence[float]] | None,
 ) -> None:
     """Label each contour once, where it is furthest from the frame, the marks and the other labels."""
-    crossed = levels[(levels > np.min(grid["mean"])) & (levels < np.max(grid["mean"]))]
+    mean = np.array(grid["mean"], float)
+    crossed = levels[(levels > np.nanmin(mean)) & (levels < np.nanmax(mean))]
     if not crossed.size:
         return
-    lines = panel.contour(grid["x"], grid["y"], grid["mean"], crossed, colors=look.TEAL, linewidths=0.6, linestyles="-")
+    lines = panel.contour(grid["x"], grid["y"], mean, crossed, colors=look.TEAL, linewidths=0.6, linestyles="-")
     taken = [] if best is None else [_positions(axes, [best])]
     if region is not None:
         (left, bottom), (right, top) = _positions(axes, np.transpose(region))

@@ -16,6 +16,7 @@ TAIL_INDEX = 2
 MOST_WILD = 0.1  # of the values; more than this are a part of the distribution
 SCALE_GAP = 7.0  # between typical sizes: a bad season and a good one can differ by 4, and units by 10 or more
 SPREAD_GAP = 4.0  # between spreads, which a change of units moves and a shift does not
+OVERLAP = 0.05  # if this share of the larger values is as small as a typical smaller one, they may be on one scale
 FEW = 7  # values, at which a gap must be twice as wide to count
 MOST_MATCHED = 200  # treatments that are looked up in the batch before
 
@@ -122,7 +123,7 @@ def _rescaled(one: np.ndarray, other: np.ndarray, gap: float) -> bool:
         return False
     small, large = (one, other) if sizes[0] < sizes[1] else (other, one)
     narrow, wide = (np.abs(values - np.median(values)).mean() for values in (small, large))
-    return bool(wide >= SPREAD_GAP * narrow)
+    return bool(wide >= SPREAD_GAP * narrow and np.quantile(np.abs(large), OVERLAP) > min(sizes))
 
 
 def _most_alike(design: Design, sheet: Sheet, before: Sheet) -> np.ndarray:
