@@ -27,7 +27,7 @@ KEPT_SECONDS = 24 * 3600
 @gzip_page
 @study_view("GET")
 def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
-    decision, narrow = get_object_or_404(queries.decisions(study), pk=decision_id), "narrow" in request.GET
+    decision, narrow = _decision(study, decision_id), "narrow" in request.GET
     if kind not in ("response", "cubes"):
         raise Http404
     key = f"chart:{study.pk}:{decision.pk}:{kind}:{narrow}"
@@ -39,29 +39,36 @@ def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpRe
 
 @study_view("GET")
 def numbers(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
-    decision = get_object_or_404(queries.decisions(study), pk=decision_id)
+    decision = _decision(study, decision_id)
     if kind == "cubes":
-        shown = [Findings(study, decision).cube_table()]
+        shown = [Findings(decision).cube_table()]
     elif kind == "response" and decision.picture:
-        shown = tables.response_tables(study.design, decision.picture)
+        shown = tables.response_tables(decision.protocol.design, decision.picture)
     elif kind == "region" and decision.report["region"]:
-        shown = [tables.region_table(study.design, decision.report["region"])]
+        shown = [tables.region_table(decision.protocol.design, decision.report["region"])]
     else:
         raise Http404
     return render(request, "study/numbers.html", {"study": study, "decision": decision, "tables": shown})
 
 
+def _decision(study: Study, decision_id: int) -> Decision:
+    """Live or not: an earlier version of the report keeps its charts."""
+    return get_object_or_404(study.decisions.defer("state", "picture"), pk=decision_id)
+
+
 def _draw(study: Study, decision: Decision, kind: str, narrow: bool) -> bytes:
-    design, report = study.design, decision.report
+    design, report = decision.protocol.design, decision.report
     axes = [charts.Axis(figures.labelled(f.name, f.unit), f.scale == "log", f.bounds, f.values) for f in design.factors]
 
     def in_order(by_factor: dict[str, Any] | None) -> list[Any] | None:
         return [by_factor[factor.name] for factor in design.factors] if by_factor else None
 
+    verdict = Findings(decision).verdict
     # A chart marks this point as recommended, which a best guess is not.
-    best = in_order(report["best"]) if report["conclusive"] and not report["control_wins"] else None
+    best = in_order(report["best"]) if verdict and verdict.backed and not report["control_wins"] else None
     if kind == "cubes":
-        states = queries.decisions(study).filter(after__lte=decision.after).values_list("state", flat=True)
+        earlier = queries.decisions(study).filter(after__lt=decision.after).values_list("state", flat=True)
+        states = [*earlier, decision.state]
         steps = [[cube | {"bounds": in_order(cube["bounds"])} for cube in state["cubes"]] for state in states]
         return charts.render(charts.cubes_figure(axes, steps, best, narrow=narrow))
     if decision.picture is None:

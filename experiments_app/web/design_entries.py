@@ -3,6 +3,7 @@
 An entry is named by its path in the document ("factors.0.high"), so an error finds its field by name.
 """
 
+import json
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from typing import Any
@@ -16,6 +17,9 @@ Entries = dict[str, Any]
 # Each batch's size over the one before. Growing batches hold people back until the poor treatments have gone.
 GROWTH = {"equal": 1.0, "growing": 1.5}
 
+# The entry that every row of a group has.
+ROW_KEYS = {"factors": "name", "outcomes": "name", "anchors": "share"}
+
 BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4}
 
 
@@ -27,7 +31,7 @@ def planned_sizes(participants: int, count: int, plan: str) -> list[int]:
 
 def row_count(entries: Mapping[str, Any], group: str) -> int:
     count = 0
-    while f"{group}.{count}.name" in entries:
+    while f"{group}.{count}.{ROW_KEYS[group]}" in entries:
         count += 1
     return count
 
@@ -40,7 +44,8 @@ def to_entries(design: Design) -> Entries:
     for part in ("objective", "rule"):
         entries |= _flat(part, document[part])
     for index, outcome in enumerate(document["outcomes"]):
-        entries |= _flat(f"outcomes.{index}", outcome)
+        limits = {f"winsorise_{end}": typed(limit) for end, limit in outcome.pop("winsorise", {}).items()}
+        entries |= _flat(f"outcomes.{index}", outcome | limits)
     for index, factor in enumerate(document["factors"]):
         kind = "values" if factor.get("values") else "range"
         level = control.get("treatment", {}).get(factor["name"])
@@ -48,6 +53,18 @@ def to_entries(design: Design) -> Entries:
     if sizes := list(document.get("batches") or []):
         plan = next((plan for plan in GROWTH if planned_sizes(sum(sizes), len(sizes), plan) == sizes), "typed")
         entries |= {"plan": plan, "participants": sum(sizes), "batch_count": len(sizes), "batches": _text(sizes)}
+    return entries | _fieldwork_entries(design)
+
+
+def _fieldwork_entries(design: Design) -> Entries:
+    document = design.to_dict()
+    entries = _flat("menu", document.get("menu", {})) | _flat("budget", document.get("budget", {}))
+    entries |= {key: document.get(key) for key in ("guardrail", "confirmation", "record_delivered")}
+    entries["constraints"] = "\n".join(document.get("constraints", ()))
+    entries["roster"] = json.dumps(document["roster"]) if design.roster else ""
+    for index, anchor in enumerate(design.anchors):
+        levels = {str(k): anchor.treatment[factor.name] for k, factor in enumerate(design.factors)}
+        entries |= _flat(f"anchors.{index}", levels) | {f"anchors.{index}.share": anchor.share}
     return entries
 
 
@@ -57,7 +74,7 @@ def to_document(cleaned: Mapping[str, Any]) -> dict[str, Any]:
     document = {
         "name": cleaned.get("name"),
         "factors": [{key: factor[key] for key in factor if key not in ("kind", "control")} for factor in factors],
-        "outcomes": [_part(cleaned, f"outcomes.{index}") for index in range(row_count(cleaned, "outcomes"))],
+        "outcomes": [_outcome(cleaned, index) for index in range(row_count(cleaned, "outcomes"))],
         "objective": _part(cleaned, "objective"),
         "rule": _part(cleaned, "rule"),
         "seed": cleaned.get("seed"),
@@ -69,7 +86,30 @@ def to_document(cleaned: Mapping[str, Any]) -> dict[str, Any]:
     if cleaned.get("control.used"):
         treatment = {factor["name"]: factor["control"] for factor in factors}
         document["control"] = {"treatment": treatment, "share": cleaned["control.share"]}
+    document |= _fieldwork(cleaned, [factor["name"] for factor in factors])
     return {key: value for key, value in document.items() if value is not None}
+
+
+def _outcome(cleaned: Mapping[str, Any], index: int) -> dict[str, Any]:
+    outcome = _part(cleaned, f"outcomes.{index}")
+    limits = {end: outcome.pop(f"winsorise_{end}") for end in ("low", "high") if f"winsorise_{end}" in outcome}
+    return outcome | ({"winsorise": limits} if limits else {})
+
+
+def _fieldwork(cleaned: Mapping[str, Any], factors: list[str]) -> dict[str, Any]:
+    """Only what was asked for, so that a simple study's document stays short."""
+    anchors = [_part(cleaned, f"anchors.{index}") for index in range(row_count(cleaned, "anchors"))]
+    document = {
+        "menu": _part(cleaned, "menu"),
+        "budget": _part(cleaned, "budget"),
+        "constraints": [line for line in cleaned["constraints"].splitlines() if line.strip()],
+        "anchors": [
+            {"treatment": {name: anchor[str(k)] for k, name in enumerate(factors)}, "share": anchor["share"]}
+            for anchor in anchors
+        ],
+        **{key: cleaned[key] for key in ("guardrail", "record_delivered", "roster")},
+    }
+    return {key: value for key, value in document.items() if value} | {"confirmation": cleaned["confirmation"]}
 
 
 def _flat(prefix: str, part: Mapping[str, Any]) -> Entries:

@@ -1,98 +1,38 @@
 """The design form. It reads what was typed; whether that is a design is for the engine to say."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from django import forms
 
 from experiments_app.engine import Design, DesignError
-from experiments_app.engine.design import MAX_BATCHES, MAX_FACTORS, MAX_OUTCOMES
+from experiments_app.engine.design import MAX_ANCHORS, MAX_BATCHES, MAX_FACTORS, MAX_OUTCOMES
 
-from .design_entries import Entries, row_count, to_document
-from .number_fields import NumberField, NumberListField, PercentField, WholeField
+from .design_entries import ROW_KEYS, Entries, row_count, to_document
+from .design_fields import anchor_fields, factor_fields, fieldwork_fields, outcome_fields, study_fields
 
-ROW_LIMITS = {"factors": MAX_FACTORS, "outcomes": MAX_OUTCOMES}
-
-
-def _box(label: str, kind: type[forms.CharField] = forms.CharField, hint: str = "", **options: Any) -> forms.Field:
-    widget = forms.TextInput({"placeholder": hint} if hint else {})
-    return kind(label=label, widget=widget, error_messages={"required": "Fill this in."}, **options)
-
-
-def _menu(label: str, choices: Mapping[str, str], **options: Any) -> forms.Field:
-    return forms.ChoiceField(label=label, choices=list(choices.items()), required=False, **options)
-
-
-def _factor_fields() -> dict[str, forms.Field]:
-    return {
-        "name": _box("Name", hint="e.g. price"),
-        "unit": _box("Unit", hint="optional", required=False),
-        "kind": _menu("Can be", {"range": "Within a range", "values": "One of a list"}),
-        "low": _box("From", NumberField),
-        "high": _box("To", NumberField),
-        "step": _box("In steps of", NumberField, "any", required=False),
-        "scale": _menu("Scale", {"linear": "Linear", "log": "Logarithmic"}),
-        "values": _box("Values", NumberListField, "e.g. 0, 5, 10, 20", help_text="From lowest to highest."),
-        "control": _box("Control", NumberField),
-    }
-
-
-def _outcome_fields() -> dict[str, forms.Field]:
-    return {
-        "name": _box("Name", hint="e.g. bought"),
-        "kind": _menu("Recorded as", {"number": "A number", "binary": "Yes or no (1 or 0)"}),
-        "unit": _box("Unit", hint="optional", required=False),
-        "low": _box("Least possible", NumberField, "optional", required=False),
-        "high": _box("Most possible", NumberField, "optional", required=False),
-    }
-
-
-def _study_fields() -> dict[str, forms.Field]:
-    return {
-        "name": _box("Name of the study", required=False),
-        "objective.goal": _menu("Goal", {"maximise": "Maximise", "minimise": "Minimise"}),
-        "objective.formula": _box(
-            "Outcome or formula",
-            hint="the first outcome",
-            required=False,
-            help_text="Use the names above, as in bought * (price - 3.5).",
-        ),
-        "plan": _menu("Batch sizes", {"equal": "Equal", "growing": "Growing", "typed": "Type each size"}),
-        "participants": _box("Participants in all", WholeField),
-        "batch_count": _box("Number of batches", WholeField),
-        "batches": _box("Size of each batch", NumberListField, "e.g. 200, 400, 400"),
-        "control.used": forms.BooleanField(label="Run a control arm in every batch", required=False),
-        "control.share": _box("Share of each batch (%)", PercentField, "e.g. 15"),
-        "rule.name": _menu("Rule", {"pooled": "Pooled (recommended)", "classic": "Classic, as published"}),
-        "rule.preset": _menu("Constants", {"": "From noise and slope", "authors": "The authors’ own"}),
-        "rule.noise": _box("Noise", NumberField, "1", required=False, help_text="The objective’s standard deviation."),
-        "rule.lipschitz": _box(
-            "Lipschitz constant", NumberField, "1", required=False, help_text="Steepest change over a full range."
-        ),
-        "rule.max_batches": _box(
-            "Most batches", WholeField, "no limit", required=False, help_text="Before the clean-up batch."
-        ),
-        "seed": _box(
-            "Seed",
-            WholeField,
-            "drawn at launch",
-            required=False,
-            help_text="The same design, seed and results give the same treatments.",
-        ),
-    }
+ROW_LIMITS = {"factors": MAX_FACTORS, "outcomes": MAX_OUTCOMES, "anchors": MAX_ANCHORS}
+# Where a fault in a whole part of the document is shown.
+WHOLE_PARTS = {"objective": "objective.formula", "menu": "menu.most", "budget": "budget.cost", "anchors": "anchors.0"}
 
 
 class DesignForm(forms.Form):
-    """Holds as many factors and outcomes as its entries do. Once valid, `design` is the result."""
+    """Holds as many factors, outcomes and anchors as its entries do. Once valid, `design` is the result."""
 
     use_required_attribute = False
     design: Design
 
     def __init__(self, entries: Entries, *, bound: bool = False) -> None:
         super().__init__(entries if bound else None, initial=entries)
-        self.counts = {group: min(max(row_count(entries, group), 1), most) for group, most in ROW_LIMITS.items()}
-        self.fields.update(_study_fields())
-        for group, fields in (("factors", _factor_fields), ("outcomes", _outcome_fields)):
+        self.counts = {group: min(row_count(entries, group), most) for group, most in ROW_LIMITS.items()}
+        self.counts |= {group: max(self.counts[group], 1) for group in ("factors", "outcomes")}
+        self.fields.update(study_fields() | fieldwork_fields())
+        if self.clustered():
+            self.fields["participants"].label = "Clusters in all"
+        anchors = partial(anchor_fields, self.counts["factors"])
+        for group, fields in (("factors", factor_fields), ("outcomes", outcome_fields), ("anchors", anchors)):
             for index in range(self.counts[group]):
                 self.fields.update({f"{group}.{index}.{key}": field for key, field in fields().items()})
 
@@ -107,17 +47,38 @@ class DesignForm(forms.Form):
                     parts.setdefault(part, {})[key] = field
                 case _:
                     parts[field.name] = field
+        for anchor in parts["anchors"]:
+            anchor["levels"] = [(factor, anchor[str(index)]) for index, factor in enumerate(parts["factors"])]
         return parts
+
+    def has_fieldwork(self) -> bool:
+        names = fieldwork_fields().keys() - {"roster"}
+        return bool(self.counts["anchors"]) or any(self[name].value() or self[name].errors for name in names)
+
+    def clustered(self) -> bool:
+        return bool(re.search(r'"cluster": "', self["roster"].value() or ""))
+
+    def to_do(self) -> list[str]:
+        """A line for each fault, with the blanks of one factor, outcome or anchor on one line."""
+        blanks, faults = defaultdict(list), [str(error) for error in self.non_field_errors()]
+        for field in self:
+            group, *index = field.name.split(".")[:-1] or [""]
+            row = f"{group[:-1].capitalize()} {int(index[0]) + 1}: " if index else ""
+            if self.has_error(field.name, "required"):
+                blanks[row].append(str(field.label).lower())
+            else:
+                faults += [f"{row}{field.label}. {error}" for error in field.errors]
+        return [f"{row}{', '.join(labels)}".capitalize() for row, labels in blanks.items()] + faults
 
     def room(self) -> dict[str, bool]:
         return {group: count < ROW_LIMITS[group] for group, count in self.counts.items()}
 
     def with_row(self, group: str) -> "DesignForm":
-        """The same entries, unchecked, with one more factor or outcome and the cursor in it."""
-        name = f"{group}.{row_count(self.initial, group)}.name"
-        form = DesignForm({**self.initial, name: ""})
-        if name in form.fields:
-            form.fields[name].widget.attrs["autofocus"] = True
+        """The same entries, unchecked, with one more row in a group and the cursor in it."""
+        row = f"{group}.{self.counts[group]}."
+        form = DesignForm({**self.initial, row + ROW_KEYS[group]: ""})
+        if first := next((name for name in form.fields if name.startswith(row)), None):
+            form.fields[first].widget.attrs["autofocus"] = True
         return form
 
     def without_row(self, row: str) -> "DesignForm":
@@ -128,6 +89,10 @@ class DesignForm(forms.Form):
             for index, prefix in enumerate(kept):
                 names = [name for name in self.initial if name.startswith(prefix)]
                 entries |= {f"{group}.{index}.{name.removeprefix(prefix)}": self.initial[name] for name in names}
+        factors = [index for index in range(self.counts["factors"]) if f"factors.{index}" != row]
+        for anchor in range(row_count(entries, "anchors")):
+            levels = [entries.pop(f"anchors.{anchor}.{index}", "") for index in range(self.counts["factors"])]
+            entries |= {f"anchors.{anchor}.{new}": levels[old] for new, old in enumerate(factors)}
         return DesignForm(entries)
 
     def clean_batch_count(self) -> int:
@@ -144,8 +109,11 @@ class DesignForm(forms.Form):
         try:
             self.design = Design.from_dict(to_document(self.cleaned_data))
         except DesignError as error:
-            for field, text in dict.fromkeys((self._field_at(path), text) for path, text in error.errors.items()):
-                self.add_error(field, text)
+            self.place(error)
+
+    def place(self, error: DesignError) -> None:
+        for field, text in dict.fromkeys((self._field_at(path), text) for path, text in error.errors.items()):
+            self.add_error(field, text)
 
     def _hidden(self) -> set[str]:
         """Fields that the choices made put out of sight. What was left in them does not count."""
@@ -156,7 +124,7 @@ class DesignForm(forms.Form):
             hidden |= {f"factors.{index}.{key}" for key in keys}
         for index in range(self.counts["outcomes"]):
             if chosen(f"outcomes.{index}.kind") == "binary":
-                hidden |= {f"outcomes.{index}.low", f"outcomes.{index}.high"}
+                hidden |= {f"outcomes.{index}.{key}" for key in ("low", "high", "winsorise_low", "winsorise_high")}
         if not chosen("control.used"):
             hidden |= {"control.share", *(f"factors.{index}.control" for index in range(self.counts["factors"]))}
         if chosen("rule.name") == "classic":
@@ -167,16 +135,19 @@ class DesignForm(forms.Form):
 
     def _field_at(self, path: str) -> str | None:
         """The visible field nearest to a path in the document; None puts the error above the form."""
-        if path.startswith("control.treatment"):
+        if fixed := re.fullmatch(r"(control|anchors\.\d+)\.treatment\.?(.*)", path):
             names = [self.data.get(f"factors.{index}.name", "").strip() for index in range(self.counts["factors"])]
-            name = path.removeprefix("control.treatment.")
-            return f"factors.{names.index(name) if name in names else 0}.control"
+            index = names.index(fixed[2]) if fixed[2] in names else 0
+            return f"factors.{index}.control" if fixed[1] == "control" else f"{fixed[1]}.{index}"
+        if path.startswith("roster"):
+            return None
         hidden = self._hidden()
         if path.startswith("batches") and "batches" in hidden:
             return "participants"
-        path = {"objective": "objective.formula", "control": "control.share"}.get(path, path)
+        path = re.sub(r"\.winsorise(?:\.(low|high))?$", lambda end: f".winsorise_{end[1] or 'high'}", path)
+        path = WHOLE_PARTS.get(path, path)
         while path:
-            for name in (path, f"{path}.name"):
+            for name in (path, f"{path}.name", f"{path}.share"):
                 if name in self.fields and name not in hidden:
                     return name
             path = path.rpartition(".")[0]

@@ -1,7 +1,7 @@
 """What do I vary, measure and aim for, and with how many people?"""
 
 import json
-from collections import defaultdict
+from itertools import pairwise
 
 from django import forms
 from django.contrib import messages
@@ -10,23 +10,23 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from experiments_app import downloads
-from experiments_app.engine import Design, DesignError
+from experiments_app import downloads, queries
+from experiments_app.engine import Design, DesignError, amendment
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
 from experiments_app.services import drafts
 
-from .design_entries import BLANK, to_entries
-from .design_form import DesignForm
-from .study_views import Request, study_view
-from .wording import describe_design
+from .design_entries import BLANK, Entries, to_entries
+from .design_form import ROW_LIMITS, DesignForm
+from .design_wording import describe_design, describe_study
+from .study_views import Request, refusals_on, study_view
 
 LARGEST_DESIGN = 2**20  # bytes; the largest valid design is a fifth of this
 
 
 def new(request: Request) -> HttpResponse:
     example = EXAMPLES.get(request.GET.get("example", ""))
-    form = _form(request, Design.from_dict(example.document) if example else None)
+    form = form_for(request, to_entries(Design.from_dict(example.document)) if example else BLANK)
     if form.is_valid():
         return redirect("study", drafts.create_study(user=request.user, design=form.design).pk)
     return render(request, "design/edit.html", {"form": form, "examples": EXAMPLES})
@@ -36,10 +36,11 @@ def new(request: Request) -> HttpResponse:
 def edit(request: Request, study: Study) -> HttpResponse:
     if study.status != Study.Status.DRAFT and request.method == "GET":
         return redirect("study-design", study.pk)
-    form = _form(request, study.design)
+    form = form_for(request, to_entries(study.design))
     if form.is_valid():
-        drafts.edit_draft(study=study, user=request.user, design=form.design)
-        return redirect("study", study.pk)
+        with refusals_on(form):
+            drafts.edit_draft(study=study, user=request.user, design=form.design)
+            return redirect("study", study.pk)
     return render(request, "design/edit.html", {"form": form, "study": study})
 
 
@@ -47,12 +48,15 @@ def edit(request: Request, study: Study) -> HttpResponse:
 def preview(request: Request) -> HttpResponse:
     form = DesignForm(request.POST.dict(), bound=True)
     facts = describe_design(form.design) if form.is_valid() else None
-    return render(request, "design/preview.html", {"form": form, "facts": facts, "to_do": _to_do(form)})
+    return render(request, "design/preview.html", {"form": form, "facts": facts})
 
 
 @study_view("GET")
 def show(request: Request, study: Study) -> HttpResponse:
-    return render(request, "design/show.html", {"study": study, "facts": describe_design(study.design)})
+    protocols = list(queries.protocols(study))
+    changes = [[], *(amendment.describe_changes(old.design, new.design) for old, new in pairwise(protocols))]
+    versions = list(zip(protocols, changes, strict=True))[::-1]
+    return render(request, "design/show.html", {"study": study, "facts": describe_study(study), "versions": versions})
 
 
 @study_view("GET")
@@ -102,24 +106,11 @@ def delete(request: Request, study: Study) -> HttpResponse:
     return redirect("studies")
 
 
-def _form(request: Request, start: Design | None) -> DesignForm:
+def form_for(request: Request, start: Entries) -> DesignForm:
     """Bound only if the user asked to save: adding or removing a row checks nothing."""
     if request.method != "POST":
-        return DesignForm(to_entries(start) if start else BLANK)
+        return DesignForm(start)
     form = DesignForm(request.POST.dict(), bound=True)
-    if "add" in request.POST:
+    if request.POST.get("add") in ROW_LIMITS:
         return form.with_row(request.POST["add"])
     return form.without_row(request.POST["remove"]) if "remove" in request.POST else form
-
-
-def _to_do(form: DesignForm) -> list[str]:
-    """A line for each fault, with the blanks of one factor or outcome on one line."""
-    blanks, faults = defaultdict(list), [str(error) for error in form.non_field_errors()]
-    for field in form:
-        group, *index = field.name.split(".")[:-1] or [""]
-        row = f"{group[:-1].capitalize()} {int(index[0]) + 1}: " if index else ""
-        if form.has_error(field.name, "required"):
-            blanks[row].append(str(field.label).lower())
-        else:
-            faults += [f"{row}{field.label}. {error}" for error in field.errors]
-    return [f"{row}{', '.join(labels)}".capitalize() for row, labels in blanks.items()] + faults

@@ -71,9 +71,19 @@ def span(factor: Factor, bounds: Sequence[float], unit: str | None = None) -> st
 
 
 def treatment(design: Design, values: Mapping[str, float]) -> str:
-    is_control = design.control is not None and values == design.control.treatment
-    levels = [exact(values[f.name]) if is_control else level(f, values[f.name]) for f in design.factors]
+    is_fixed = any(values == part.treatment for part in design.fixed)
+    levels = [exact(values[f.name]) if is_fixed else level(f, values[f.name]) for f in design.factors]
     return listed([f"{f.name} {with_unit(text, f.unit)}" for f, text in zip(design.factors, levels, strict=True)])
+
+
+def money(design: Design, amount: float) -> str:
+    text = rounded(amount, 1, digits=3 if abs(amount) < 1000 else 1).removesuffix(".00")
+    return with_unit(text, design.budget.unit if design.budget else None)
+
+
+def size_unit(design: Design) -> str:
+    """What a batch's size counts."""
+    return "cluster" if design.clustered else "participant"
 
 
 def objective_unit(design: Design) -> str | None:

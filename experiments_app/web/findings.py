@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from experiments_app.engine import Design
 from experiments_app.engine import decision as engine
-from experiments_app.models import Decision, Study
+from experiments_app.models import Decision
 
 from . import figures, tables, wording
 
@@ -13,8 +14,12 @@ from . import figures, tables, wording
 class Findings:
     """Each part is worked out only if a template asks for it."""
 
-    study: Study
     decision: Decision
+
+    @cached_property
+    def design(self) -> Design:
+        """As it stood then: a later amendment may have changed the ranges."""
+        return self.decision.protocol.design
 
     @cached_property
     def decided(self) -> engine.Decision:
@@ -23,16 +28,18 @@ class Findings:
     @cached_property
     def verdict(self) -> wording.Verdict | None:
         """None until there are results."""
-        return wording.judge(self.study.design, self.decision.report) if self.decision.report["best"] else None
+        return wording.judge(self.design, self.decision.report) if self.decision.report["best"] else None
 
     def narrowing(self) -> str:
-        return wording.describe_decision(self.study.design, self.decided)
+        return wording.describe_decision(self.design, self.decided)
 
     def cube_table(self) -> tables.Table:
-        return tables.cube_table(self.study.design, self.decided.cubes)
+        return tables.cube_table(self.design, self.decided.cubes)
 
     def gain(self) -> dict[str, str] | None:
         report = self.decision.report
+        if report["confirmation"]:
+            return figures.interval(report["confirmation"]) | {"baseline": "the control, in the confirmation"}
         if not report["gain"] or report["control_wins"]:
             return None
         return figures.interval(report["gain"]) | {"baseline": wording.baseline_name(report)}
@@ -41,14 +48,23 @@ class Findings:
         expected = self.decision.report["expected"]
         return figures.interval(expected) if expected else None
 
+    def guardrail(self) -> dict[str, str] | None:
+        guardrail = self.decision.report["guardrail"]
+        return figures.interval(guardrail) if guardrail and guardrail["estimate"] is not None else None
+
+    def non_compliance(self) -> str:
+        return figures.percent(self.decision.report["compliance"]["share"])
+
+    def at_edge(self) -> dict[str, str] | None:
+        """Not once the ranges have been changed."""
+        return self.decision.report["at_edge"] if self.design.factors == self.decision.study.design.factors else None
+
     def unit(self) -> str | None:
-        return figures.objective_unit(self.study.design)
+        return figures.objective_unit(self.design)
 
     def region(self) -> str:
         bounds = self.decision.report["region_bounds"]
-        return figures.listed(
-            [f"{f.name} {figures.span(f, bounds[f.name], f.unit)}" for f in self.study.design.factors]
-        )
+        return figures.listed([f"{f.name} {figures.span(f, bounds[f.name], f.unit)}" for f in self.design.factors])
 
     def region_share(self) -> str:
         return figures.percent(self.decision.report["region_share"])

@@ -6,18 +6,22 @@ from django.shortcuts import render
 from experiments_app import downloads, queries
 from experiments_app.models import Study
 
+from .design_wording import describe_study
 from .findings import Findings
 from .study_views import Request, study_view
-from .wording import describe_design
 
 
 @study_view("GET")
 def show(request: Request, study: Study) -> HttpResponse:
+    versions = list(queries.report_versions(study))
     latest = queries.decisions(study).last()
+    shown = next((each for at, each in enumerate(versions, 1) if str(at) == request.GET.get("version")), latest)
     context = {
         "study": study,
-        "findings": Findings(study, latest) if latest else None,
-        "facts": describe_design(study.design),
+        "findings": Findings(shown) if shown else None,
+        "facts": describe_study(study),
+        "versions": [Findings(each) for each in versions] if versions != [latest] else [],
+        "superseded": shown != latest,
     }
     return render(request, "study/report.html", context)
 

@@ -3,6 +3,7 @@
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from experiments_app import access
 from experiments_app.engine.examples import EXAMPLES
@@ -11,16 +12,16 @@ from experiments_app.services import simulations
 
 from .study_views import Request
 
-URGENCY = ["failed", "review", "collecting", "analysing", "draft", "finished"]
+URGENCY = ["failed", "review", "waiting", "collecting", "analysing", "draft", "finished"]
 
 
 def show(request: Request) -> HttpResponse:
     current = Batch.objects.live().filter(study=OuterRef("pk"), number=OuterRef("current_batch"))
     studies = access.studies_of(request.user).annotate(
-        size=Subquery(current.values("size")), answered=Subquery(current.values("answered"))
+        **{field: Subquery(current.values(field)) for field in ("size", "answered", "deadline")}
     )
     ordered = sorted(studies, key=lambda study: URGENCY.index(study.status))
-    return render(request, "studies.html", {"studies": ordered})
+    return render(request, "studies.html", {"studies": ordered, "now": timezone.now()})
 
 
 def examples(request: Request) -> HttpResponse:

@@ -2,23 +2,30 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import queries
+from experiments_app.engine import amendment
+from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Study
-from experiments_app.services import batches, jobs
+from experiments_app.services import amendments, batches, drafts, jobs
 
+from .design_wording import describe_study
+from .figures import size_unit
 from .findings import Findings
+from .review_page import concerns
+from .sheet_page import costs
 from .study_views import Request, study_view
-from .wording import describe_design
 
 
 @study_view("GET")
 def show(request: Request, study: Study) -> HttpResponse:
     if study.status == Study.Status.DRAFT:
-        return render(request, "design/draft.html", {"study": study, "facts": describe_design(study.design)})
-    return render(request, "study/show.html", _context(study, request.GET.get("after")))
+        return _draft(request, study)
+    context = _context(study, request.GET.get("after")) | {"zone": request.session.get("zone", "UTC")}
+    return render(request, "study/show.html", context)
 
 
 @study_view("GET")
@@ -31,7 +38,21 @@ def progress(request: Request, study: Study) -> HttpResponse:
 
 @study_view("POST")
 def launch(request: Request, study: Study) -> HttpResponse:
-    batches.launch(study=study, user=request.user)
+    try:
+        batches.launch(study=study, user=request.user)
+    except Shortfall as short:
+        return _draft(request, study, {"kind": short.kind, "message": str(short), "largest": short.largest})
+    return redirect("study", study.pk)
+
+
+@study_view("POST")
+def shrink(request: Request, study: Study) -> HttpResponse:
+    """Takes up the offer of a smaller batch. A draft has no stored offer, so its page sends the size."""
+    if study.status == Study.Status.DRAFT and (size := request.POST.get("size", "")).isdecimal():
+        drafts.edit_draft(study=study, user=request.user, design=amendment.resized(study.design, [], int(size[:9])))
+        messages.success(request, "Batch 1 was resized. Check the design, and launch it.")
+    else:
+        amendments.shrink_next_batch(study=study, user=request.user)
     return redirect("study", study.pk)
 
 
@@ -41,19 +62,36 @@ def retry(request: Request, study: Study) -> HttpResponse:
     return redirect("study", study.pk)
 
 
+def _draft(request: Request, study: Study, shortfall: dict[str, Any] | None = None) -> HttpResponse:
+    context = {
+        "study": study,
+        "facts": describe_study(study),
+        "units": queries.roster_size(study),
+        "shortfall": shortfall,
+        "size_unit": size_unit(study.design),
+    }
+    return render(request, "design/draft.html", context)
+
+
 def _context(study: Study, after: str | None) -> dict[str, Any]:
     issued = list(queries.batches(study))
+    batch, design = issued[-1] if issued else None, study.design
     steps = list(queries.decisions(study).values_list("after", flat=True))
     shown = next((step for step in steps if str(step) == after), steps[-1])
-    findings = Findings(study, queries.decision(study, shown))
+    findings = Findings(queries.decision(study, shown))
     return {
         "study": study,
-        "batch": issued[-1],
+        "batch": batch,
+        "costs": costs(study, batch),
+        "concerns": concerns(study, batch) if batch and study.status == Study.Status.REVIEW else [],
+        "shortfall": study.shortfall,
+        "size_unit": size_unit(design),
+        "confirmation": design.confirmation and design.planned_batches,
         "issued": issued,
-        "to_come": range(len(issued) + 1, len(study.design.batches or ()) + 1),
+        "to_come": range(len(issued) + 1, (design.planned_batches or 0) + 1),
         "steps": steps,
         "findings": findings,
-        "latest": findings if shown == steps[-1] else Findings(study, queries.decision(study, steps[-1])),
+        "latest": findings if shown == steps[-1] else Findings(queries.decision(study, steps[-1])),
         "job": queries.failed_job(study) if study.status == Study.Status.FAILED else None,
         "stalled": study.status == Study.Status.ANALYSING and not queries.worker_is_up(),
     }

@@ -1,17 +1,20 @@
 """What every view of one study shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, QueryDict
 from django.http.request import HttpRequest
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from experiments_app import access
+from experiments_app.engine import DesignError
 from experiments_app.models import User
 from experiments_app.services.changes import Refusal
 
@@ -34,10 +37,29 @@ def study_view(*methods: str) -> Callable[[View], View]:
             study = access.get_study(request.user, study_id)
             try:
                 return view(request, study, **kwargs)
-            except Refusal as refusal:
-                messages.error(request, str(refusal))
+            except (Refusal, DesignError) as refusal:
+                messages.error(request, _sentences(refusal))
                 return redirect("study", study_id)
 
         return with_study
 
     return decorate
+
+
+@contextmanager
+def refusals_on(form: forms.Form) -> Iterator[None]:
+    """Shows a service's refusal on the form that asked, so that nothing typed is lost."""
+    try:
+        yield
+    except (Refusal, DesignError) as refusal:
+        shown = [field.name for field in form.visible_fields()]
+        field = refusal.field if isinstance(refusal, Refusal) and refusal.field in shown else None
+        form.add_error(field, _sentences(refusal))
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def _sentences(refusal: Refusal | DesignError) -> str:
+    return " ".join(refusal.errors.values()) if isinstance(refusal, DesignError) else str(refusal)

@@ -7,12 +7,19 @@ from typing import Any
 from experiments_app.engine.decision import Cube
 from experiments_app.engine.design import Design, Factor
 
-from .figures import labelled, level, percent, rounded, span
+from .figures import labelled, level, percent, rounded, size_unit, span
 
-FATES = {"live": "Live", "reinstated": "Reinstated", "eliminated": "Just eliminated", "out": "Eliminated earlier"}
+FATES = {
+    "live": "Live",
+    "reinstated": "Reinstated",
+    "eliminated": "Just eliminated",
+    "out": "Eliminated earlier",
+    "forbidden": "Forbidden",
+}
 BAND = ("mean", "low", "high")
 BAND_HEAD = ("Estimate", "95% band from", "to")
 CURVE_ROWS = 25  # about as many points as the eye takes from a curve
+SAMPLE_ROWS = 5  # of a file, to show how it was read
 MAP_ROWS = 12  # along each side of a map
 
 
@@ -47,7 +54,9 @@ def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]]
 def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
     tables = [_map_table(design, picture["map"])] if picture["map"] else []
     for factor, curve in zip(design.factors, picture["slices"], strict=True):
-        width = min(high - low for low, high in zip(curve["low"], curve["high"], strict=True))
+        width = min(
+            (high - low for low, high in zip(curve["low"], curve["high"], strict=True) if low is not None), default=0
+        )
         rows = [
             [_position(factor, curve["x"][i]), *(rounded(curve[k][i], width) for k in BAND)]
             for i in _thinned(len(curve["x"]), CURVE_ROWS)
@@ -58,13 +67,13 @@ def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
         )
     if control := picture["control"]:
         row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
-        tables.append(Table("The control", ["Participants", *BAND_HEAD], [row]))
+        tables.append(Table("The control", [_counting(design), *BAND_HEAD], [row]))
     return [*tables, _observed_table(design, picture["points"])]
 
 
 def _map_table(design: Design, grid: Mapping[str, Any]) -> Table:
     across, up = design.factors
-    error = min(map(min, grid["sd"]))
+    error = min((sd for row in grid["sd"] for sd in row if sd is not None), default=0)
     rows = [
         [
             _position(across, grid["x"][i]),
@@ -87,7 +96,7 @@ def _observed_table(design: Design, points: Sequence[Mapping[str, Any]]) -> Tabl
         ]
         for point in sorted(points, key=lambda point: point["treatment"])
     ]
-    return Table("Observed averages, adjusted for batch", [*_factor_labels(design), "Participants", "Average"], rows)
+    return Table("Observed averages, adjusted for batch", [*_factor_labels(design), _counting(design), "Average"], rows)
 
 
 def _position(factor: Factor, value: float) -> str:
@@ -98,6 +107,10 @@ def _position(factor: Factor, value: float) -> str:
 
 def _thinned(count: int, most: int) -> list[int]:
     return sorted({*range(0, count, -(-count // most)), count - 1})
+
+
+def _counting(design: Design) -> str:
+    return f"{size_unit(design).capitalize()}s"
 
 
 def _factor_labels(design: Design) -> list[str]:

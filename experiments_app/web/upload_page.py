@@ -1,59 +1,74 @@
 """Did it read my file as I meant it? Shown before anything is saved."""
 
-from dataclasses import fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app.models import Study, WaitingFile
-from experiments_app.services import uploads
+from experiments_app.models import Study, User, WaitingFile
+from experiments_app.services import files
 from experiments_app.services.changes import Refusal
-from experiments_app.services.previews import ID_COLUMN, Preview
-from experiments_app.tabular import BadChoice, Choices, Question, UnreadableFile, number_text
-from experiments_app.tabular.mapping import ABSENT
+from experiments_app.tabular import BadChoice, Choices, Question, UnreadableFile
 
-from .figures import counted
+from . import pilot_page, results_page, roster_page
 from .study_views import Request, study_view
-from .tables import Table
 
-SAMPLE_ROWS = 5
 CHOICE = "choice:"  # the prefix of the form fields that answer the reader's questions
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What is particular to one purpose of a file. Its template is named after the purpose."""
+
+    look: Callable[[Study, WaitingFile, Choices], dict[str, Any]]  # the preview's context, with its `questions`
+    save: Callable[[WaitingFile, User, files.Consent], str]  # returns what to tell the user
+    next_page: str
+
+
+KINDS: dict[str, Kind] = {
+    WaitingFile.Purpose.RESULTS: Kind(results_page.look, results_page.save, "study"),
+    WaitingFile.Purpose.ROSTER: Kind(roster_page.look, roster_page.save, "roster"),
+    WaitingFile.Purpose.PILOT: Kind(pilot_page.look, pilot_page.save, "study"),
+}
 
 
 @study_view("POST")
 def receive(request: Request, study: Study) -> HttpResponse:
-    if not (file := request.FILES.get("file")):
-        raise Refusal("Choose a file of results first.", "file")
-    try:
-        content = uploads.content_of(file)
-    except UnreadableFile as error:
-        raise Refusal(str(error), "file") from None
-    waiting = uploads.hold_file(study=study, user=request.user, name=file.name or "", content=content)
+    purpose = request.POST.get("purpose", WaitingFile.Purpose.RESULTS)
+    if not (file := request.FILES.get("file")) or purpose not in KINDS:
+        raise Refusal("Choose a file first.", "file")
+    content = files.content_of(file)
+    waiting = files.hold_file(study=study, user=request.user, name=file.name or "", content=content, purpose=purpose)
     return redirect("upload", study.pk, waiting.pk)
 
 
 @study_view("GET")
 def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(study, file_id)
+    context: dict[str, Any] = {"study": study, "waiting": waiting}
     try:
-        seen = uploads.preview_file(waiting)
+        context |= KINDS[waiting.purpose].look(study, waiting, Choices.from_dict(waiting.choices))
     except UnreadableFile as error:
-        return render(request, "upload/unreadable.html", {"study": study, "waiting": waiting, "error": error})
-    columns = _column_questions(study, seen)
-    asked = {question.key for question in seen.answers.questions}
-    context = {
-        "study": study,
-        "waiting": waiting,
-        "seen": seen,
-        "counts": seen.counts,
-        "questions": [(question, columns.get(question.key, (None, None))[1]) for question in seen.answers.questions],
-        "columns": [column for key, column in columns.items() if key not in asked],
-        "absent": [outcome.name for outcome in study.design.outcomes if outcome.name not in seen.answers.columns],
-        "sample": _sample(seen),
-    }
-    return render(request, "upload/preview.html", context)
+        return render(request, "upload/unreadable.html", context | {"error": error})
+    context["questions"] = [(question, _proposed(question, context.get("seen"))) for question in context["questions"]]
+    return render(request, f"upload/{waiting.purpose}.html", context)
+
+
+@study_view("POST")
+def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
+    """Takes the choice of a first roster's columns."""
+    waiting = _waiting(study, file_id)
+    try:
+        form = roster_page.choose_columns(study, waiting, request.POST)
+    except UnreadableFile:
+        return redirect("upload", study.pk, file_id)
+    if form.errors:
+        return render(request, "upload/roster.html", {"study": study, "waiting": waiting, "layout_form": form})
+    return redirect("upload", study.pk, file_id)
 
 
 @study_view("POST")
@@ -65,55 +80,40 @@ def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     except BadChoice as error:
         messages.error(request, str(error))
     else:
-        uploads.choose(waiting=waiting, choices=choices)
+        files.choose(waiting=waiting, choices=choices)
     return redirect("upload", study.pk, file_id)
 
 
 @study_view("POST")
 def confirm(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     # The page sends only the consents that its preview called for.
-    consent = uploads.Consent(**{field.name: field.name in request.POST for field in fields(uploads.Consent)})
+    consent = files.Consent(**{field.name: field.name in request.POST for field in fields(files.Consent)})
+    waiting = _waiting(study, file_id)
     try:
-        upload = uploads.confirm_file(waiting=_waiting(study, file_id), user=request.user, consent=consent)
-    except (uploads.Unsettled, UnreadableFile) as error:
+        saved = KINDS[waiting.purpose].save(waiting, request.user, consent)
+    except (Refusal, UnreadableFile) as error:
         messages.error(request, f"Nothing was saved. {error}")
         return redirect("upload", study.pk, file_id)
-    messages.success(request, f"Saved {counted(upload.counts['saved'], 'result')} from {upload.name}.")
-    return redirect("study", study.pk)
+    messages.success(request, saved)
+    return redirect(KINDS[waiting.purpose].next_page, study.pk)
 
 
 @study_view("POST")
 def discard(request: Request, study: Study, file_id: UUID) -> HttpResponse:
-    uploads.discard_file(waiting=_waiting(study, file_id))
+    files.discard_file(waiting=_waiting(study, file_id))
     messages.info(request, "The file was discarded, and nothing was saved.")
     return redirect("study", study.pk)
+
+
+def _proposed(question: Question, seen: Any) -> str | None:
+    if seen is None:
+        return None
+    answers = seen.answers
+    columns = {f"columns.{name}": label for name, label in answers.columns.items()}
+    return (columns | {"id_column": answers.id_column}).get(question.key)
 
 
 def _waiting(study: Study, file_id: UUID) -> WaitingFile:
     if waiting := study.waiting_files.filter(pk=file_id).first():
         return waiting
     raise Refusal("That file is no longer waiting: it was saved, discarded or left for more than a day.", "file")
-
-
-def _column_questions(study: Study, seen: Preview) -> dict[str, tuple[Question, str | None]]:
-    """The mapping as questions that can be answered again, each with its present answer."""
-    answers = seen.answers
-    options = [(label, label) for label in answers.header]
-    questions = [(Question("id_column", f"Column for {ID_COLUMN}", options), answers.id_column)]
-    for outcome in study.design.outcomes:
-        question = Question(f"columns.{outcome.name}", f"Column for {outcome.name}", [*options, ABSENT])
-        questions.append((question, answers.columns.get(outcome.name, ABSENT[0])))
-    return {question.key: (question, answer) for question, answer in questions}
-
-
-def _sample(seen: Preview) -> Table:
-    answers = seen.answers
-    rows = [
-        [
-            str(answers.rows[at]),
-            answers.ids[at],
-            *(number_text(each[at]) or "missing" for each in answers.values.values()),
-        ]
-        for at in answers.rows.argsort()[:SAMPLE_ROWS]
-    ]
-    return Table("The first matched rows, as they were read", ["Row", ID_COLUMN, *answers.values], rows)

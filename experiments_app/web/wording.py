@@ -1,4 +1,4 @@
-"""A design, a decision and a report in plain words, claiming no more than the data show."""
+"""A decision and a report in plain words, claiming no more than the data show."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,68 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from experiments_app.engine.decision import Decision
-from experiments_app.engine.design import Design, Factor, Outcome
+from experiments_app.engine.design import Design
 
-from .figures import counted, exact, interval, listed, objective_unit, percent, span, treatment, with_unit
-
-LONGEST_LIST = 12  # longer lists of values or sizes are given by their ends
-
-
-def describe_design(design: Design) -> dict[str, list[str]]:
-    facts = {
-        "Vary": [_factor(factor) for factor in design.factors],
-        "Measure": [_outcome(outcome) for outcome in design.outcomes],
-        "Aim": [f"{design.goal.capitalize()} the average of {design.formula}"],
-        "Participants": [_batches(design)],
-    }
-    if control := design.control:
-        facts["Control"] = [f"{percent(control.share)} of each batch gets {treatment(design, control.treatment)}"]
-    facts["Narrowing"] = [_rule(design)]
-    return facts
-
-
-def _factor(factor: Factor) -> str:
-    scale = ", on a logarithmic scale" if factor.scale == "log" else ""
-    if factor.values and len(factor.values) <= LONGEST_LIST:
-        return f"{factor.name}: one of {'; '.join(with_unit(exact(v), factor.unit) for v in factor.values)}{scale}"
-    reach = span(factor, factor.bounds, factor.unit)
-    if factor.values:
-        return f"{factor.name}: one of {len(factor.values):,} values from {reach}{scale}"
-    return f"{factor.name} from {reach}{f' in steps of {exact(factor.step)}' if factor.step else ''}{scale}"
-
-
-def _outcome(outcome: Outcome) -> str:
-    if outcome.kind == "binary":
-        return f"{outcome.name}: yes or no"
-    parts = [f"{outcome.name}: a number" + (f" in {outcome.unit}" if outcome.unit else "")]
-    limits = {"at least": outcome.low, "at most": outcome.high}
-    return ", ".join(parts + [f"{word} {exact(limit)}" for word, limit in limits.items() if limit is not None])
-
-
-def _batches(design: Design) -> str:
-    if not (sizes := design.batches):
-        return f"{design.total:,}, in batches that the rule sizes"
-    if len(set(sizes)) == 1:
-        each = f"{sizes[0]:,}"
-    elif len(sizes) > LONGEST_LIST or max(sizes) - min(sizes) == 1:
-        each = f"{min(sizes):,} to {max(sizes):,}"
-    else:
-        each = listed([f"{size:,}" for size in sizes])
-    return f"{design.total:,}, in {counted(len(sizes), 'batch', 'batches')}" + (f" of {each}" if sizes[1:] else "")
-
-
-def _rule(design: Design) -> str:
-    rule = design.rule
-    if rule.name == "pooled":
-        return "Pooled: each sheet draws on all the results so far"
-    constants = f"noise {exact(rule.noise or 1)} and Lipschitz constant {exact(rule.lipschitz or 1)}"
-    cap = f"; at most {counted(rule.max_batches, 'batch', 'batches')} before the clean-up" if rule.max_batches else ""
-    return f"Classic, with {'the authors’ constants' if rule.preset else constants}{cap}"
+from .figures import counted, interval, objective_unit, percent, treatment
 
 
 def describe_decision(design: Design, decision: Decision) -> str:
     if not decision.after:
-        return f"The treatments start as {counted(len(decision.cubes), 'cube')}, all of them live."
+        count = sum(cube.in_play for cube in decision.cubes)
+        share = "all" if count == len(decision.cubes) else f"{count:,}"
+        return f"The treatments start as {counted(len(decision.cubes), 'cube')}, {share} of them live."
     fates = Counter(cube.fate for cube in decision.cubes)
     live = [cube for cube in decision.cubes if cube.in_play]
     why = {
@@ -80,6 +28,8 @@ def describe_decision(design: Design, decision: Decision) -> str:
         sentences = ["No cube was eliminated."]
     if fates["reinstated"]:
         sentences.append(f"The new results reinstated {counted(fates['reinstated'], 'cube')} eliminated earlier.")
+    if fates["forbidden"]:
+        sentences.append(f"{counted(fates['forbidden'], 'cube is', 'cubes are')} forbidden by the design.")
     if any(cube.split for cube in live):
         sentences.append("Cubes were split to look more closely.")
     share = percent(sum(cube.share for cube in live))
@@ -96,6 +46,34 @@ class Verdict:
 
 def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
     """What a report with results allows one to say."""
+    verdict = _confirmed(design, report) if report["confirmation"] else _estimated(design, report)
+    guardrail = report["guardrail"]
+    if not guardrail or guardrail["shown"]:
+        return verdict
+    if guardrail["any"]:
+        doubt = f"It is not shown to meet the guardrail, {guardrail['formula']}."
+        return Verdict(verdict.headline, [*verdict.sentences, doubt], verdict.backed)
+    sentences = [
+        f"No treatment is estimated to keep to {guardrail['formula']}, so none is recommended.",
+        f"The figures below are for {treatment(design, report['best'])}.",
+    ]
+    return Verdict("No treatment is shown to meet the guardrail", sentences)
+
+
+def _confirmed(design: Design, report: Mapping[str, Any]) -> Verdict:
+    """A test of one treatment, chosen beforehand, outranks the estimates that chose it."""
+    test = report["confirmation"]
+    tested = treatment(design, test["treatment"])
+    sentences = [
+        f"The last batch tested {tested}, chosen beforehand, against the control.",
+        _gain(design, test, "the control"),
+    ]
+    if test["low"] > 0:
+        return Verdict(tested, ["Confirmed.", *sentences], backed=True)
+    return Verdict("The control did better in the confirmation" if test["high"] < 0 else "Not confirmed", sentences)
+
+
+def _estimated(design: Design, report: Mapping[str, Any]) -> Verdict:
     if report["control_wins"]:
         return _for_the_control(design, report)
     best, gain = treatment(design, report["best"]), _gain(design, report["gain"], baseline_name(report))

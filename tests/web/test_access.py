@@ -6,7 +6,7 @@ from django.urls import URLResolver, reverse
 
 from experiments_app import queries
 from experiments_app.models import Event, Study, WaitingFile
-from experiments_app.services import uploads
+from experiments_app.services import batches, files, worker
 from experiments_app.web import urls
 from tests.studies import launched, play_batch, results, sheet_rows
 
@@ -21,6 +21,17 @@ OF_A_STUDY = {
     "study-copy": ("POST", ""),
     "study-delete": ("GET POST", ""),
     "study-launch": ("POST", ""),
+    "study-shrink": ("POST", ""),
+    "study-amend": ("GET POST", ""),
+    "amend-preview": ("POST", ""),
+    "study-stop": ("GET POST", ""),
+    "roster": ("GET", ""),
+    "roster-waves": ("POST", ""),
+    "roster-remove": ("POST", ""),
+    "pilot": ("GET", ""),
+    "pilot-remove": ("POST", ""),
+    "results": ("GET", ""),
+    "results-retract": ("GET POST", "upload"),
     "study-progress": ("GET", ""),
     "study-retry": ("POST", ""),
     "study-data": ("GET", ""),
@@ -28,6 +39,13 @@ OF_A_STUDY = {
     "batches": ("GET", ""),
     "batch": ("GET", "batch"),
     "batch-sheet": ("GET", "batch"),
+    "batch-workbook": ("GET", "batch"),
+    "batch-lists": ("GET", "batch"),
+    "batch-packing": ("GET", "batch"),
+    "batch-deadline": ("GET POST", "batch"),
+    "batch-void": ("GET POST", "batch"),
+    "batch-remedy": ("POST", "concern"),
+    "voided-sheet": ("GET", "voided"),
     "batch-close": ("GET POST", "batch"),
     "batch-simulate": ("POST", "batch"),
     "chart": ("GET", "chart"),
@@ -35,6 +53,7 @@ OF_A_STUDY = {
     "upload-new": ("POST", ""),
     "upload": ("GET", "file"),
     "upload-choose": ("POST", "file"),
+    "upload-columns": ("POST", "file"),
     "upload-confirm": ("POST", "file"),
     "upload-discard": ("POST", "file"),
 }
@@ -51,13 +70,24 @@ def stored():
 
 @pytest.fixture
 def study(owner):
-    return play_batch(launched(owner), owner)
+    study = play_batch(launched(owner), owner)
+    batches.void_sheet(study=study, user=owner, number=2, reason="Misprinted", not_fielded=True)
+    worker.run_owed_jobs()
+    return study
 
 
 @pytest.fixture
 def endings(study, owner):
-    waiting = uploads.hold_file(study=study, user=owner, name="results.csv", content=results(sheet_rows(study)))
-    return {"": [], "batch": [2], "chart": [queries.decision(study, 1).pk, "cubes"], "file": [waiting.pk]}
+    waiting = files.hold_file(study=study, user=owner, name="results.csv", content=results(sheet_rows(study)))
+    return {
+        "": [],
+        "batch": [2],
+        "chart": [queries.decision(study, 1).pk, "cubes"],
+        "file": [waiting.pk],
+        "concern": [2, 0],
+        "upload": [queries.uploads(study).get().pk],
+        "voided": [queries.voided_batches(study).get().pk],
+    }
 
 
 def test_the_tables_list_every_address():
@@ -89,8 +119,8 @@ def test_a_study_of_ones_own_is_no_way_to_anothers_charts_or_files(client, outsi
     client.force_login(outsider)
     before = stored()
     for name, (methods, ending) in OF_A_STUDY.items():
-        if ending in ("chart", "file"):
-            response = client.generic(methods, reverse(name, args=[own.pk, *endings[ending]]))
+        if ending in ("chart", "file", "upload", "voided"):
+            response = client.generic(methods.split()[-1], reverse(name, args=[own.pk, *endings[ending]]))
             assert response.status_code == 404 or response.url == reverse("study", args=[own.pk])
     assert stored() == before
     assert list(client.get(reverse("studies")).context["studies"]) == [own]

@@ -22,6 +22,22 @@ DESIGNS = {
         "rule": {"name": "classic", "preset": "authors", "max_batches": 3},
     },
     "control": {"control": {"treatment": {"price": 0}}},
+    "fieldwork": {
+        "factors": [{"name": "price", "low": 1, "high": 10}, {"name": "term", "values": [1, 2]}],
+        "outcomes": [
+            {"name": "spent", "zero_when": "bought", "low": 0, "high": 90, "winsorise": {"low": 0, "high": 50.5}},
+            {"name": "bought", "kind": "binary"},
+        ],
+        "control": {"treatment": {"price": 0, "term": 1}},
+        "anchors": [{"treatment": {"price": 5, "term": 1}}, {"treatment": {"price": 2.5, "term": 2}, "share": 0.07}],
+        "menu": {"most": 6, "replicates": 2},
+        "roster": {"id": 'Plot "no."', "stratum": "aldeia ç", "covariates": ["a", "b"], "reusable": True},
+        "constraints": ["price + term <= 11", "price >= 2"],
+        "guardrail": "bought >= 0.1",
+        "budget": {"cost": "2 + price * bought", "total": 100000, "unit": "kwacha"},
+        "confirmation": 40,
+        "record_delivered": True,
+    },
     "everything": {
         "factors": [
             {"name": "größe", "values": [1e-7, 0.5, 1.234, 1500], "scale": "log", "unit": '<"m">'},
@@ -64,6 +80,14 @@ def test_saving_an_untouched_form_keeps_the_design(client, owner, name):
         ({"plan": "typed", "batches": "10, 2.5"}, "batches"),
         ({"rule.name": "classic", "rule.noise": "0"}, "rule.noise"),
         ({"seed": "-1"}, "seed"),
+        ({"menu.most": "1"}, "menu.most"),
+        ({"constraints": "nitrogen <= 100\npotash <= 3"}, "constraints"),
+        ({"guardrail": "yield"}, "guardrail"),
+        ({"budget.total": "100"}, "budget.cost"),
+        ({"confirmation": "50"}, "confirmation"),
+        ({"outcomes.0.zero_when": "sown"}, "outcomes.0.zero_when"),
+        ({"outcomes.0.winsorise_low": "5", "outcomes.0.winsorise_high": "2"}, "outcomes.0.winsorise_high"),
+        ({"anchors.0.0": "0", "anchors.0.1": "0", "anchors.0.share": "150"}, "anchors.0.share"),
         ({"control.used": "on", "factors.0.control": "0", "control.share": "10"}, "factors.1.control"),
         (
             {"control.used": "on", "factors.0.control": "0", "factors.1.control": "0", "control.share": "150"},
@@ -97,6 +121,13 @@ def test_rows_come_and_go_without_losing_what_was_typed(client, filled):
     left = entries(client.post(NEW, added | {"remove": "factors.0"}))
     assert [left[f"factors.0.{key}"] for key in ("name", "low", "control")] == ["phosphorus", "half typed", "7"]
     assert (left["outcomes.0.name"], "factors.2.name" in left, Study.objects.exists()) == ("yield", False, False)
+
+
+def test_an_anchor_keeps_its_levels_when_a_factor_is_removed(client, filled):
+    filled = entries(client.post(NEW, filled | {"add": "anchors"}))
+    filled |= {"anchors.0.0": "10", "anchors.0.1": "20", "anchors.0.share": "5", "objective.formula": "yield"}
+    client.post(NEW, entries(client.post(NEW, filled | {"remove": "factors.0"})))
+    assert Study.objects.get().design.to_dict()["anchors"] == [{"treatment": {"phosphorus": 20}, "share": 0.05}]
 
 
 def test_the_preview_describes_the_design_or_what_it_lacks(client, filled):

@@ -15,6 +15,16 @@ SHAPES = {
     "control": {"control": {"treatment": {"price": 0}, "share": 0.2}},
     "classic": {"batches": None, "participants": 150, "rule": {"name": "classic", "preset": "authors"}},
     "three factors": {"factors": [{"name": name, "low": 1, "high": 10} for name in ("price", "size", "term")]},
+    "fieldwork": {
+        "factors": [{"name": name, "low": 1, "high": 10} for name in ("price", "size")],
+        "control": {"treatment": {"price": 10, "size": 1}},
+        "anchors": [{"treatment": {"price": 5, "size": 2}}],
+        "constraints": ["price + size <= 9"],
+        "guardrail": "spent >= 15",
+        "budget": {"cost": "price", "total": 5000, "unit": MARKUP},
+        "confirmation": 20,
+        "record_delivered": True,
+    },
     "markup": {"name": MARKUP, "factors": [{"name": "price", "unit": MARKUP, "low": 1, "high": 10}]},
 }
 

@@ -1,32 +1,13 @@
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from experiments_app.models import WaitingFile
 from tests.studies import data_rows, fresh, launched, results, sheet_rows, upload
-from tests.web.reading import address, entries, words
+from tests.web.reading import Sent, words
 
 
 @pytest.fixture
 def study(owner):
     return launched(owner)
-
-
-class Sent:
-    """A file on its preview page."""
-
-    def __init__(self, client, study, content):
-        self.client = client
-        self.address = client.post(
-            address("upload-new", study), {"file": SimpleUploadedFile("week 1.csv", content)}
-        ).url
-        self.page = client.get(self.address)
-
-    def post(self, action, data=None):
-        self.page = self.client.post(f"{self.address}{action}/", data, follow=True)
-        return words(self.page)
-
-    def confirm(self, **ticked):
-        return self.post("confirm", entries(self.page, "confirm") | ticked)
 
 
 def values(study):
@@ -61,7 +42,7 @@ def test_an_earlier_value_is_replaced_only_after_it_was_shown_and_ticked(client,
     rows = sheet_rows(study)[:1]
     sent = Sent(client, study, results(rows, lambda row: 2))
     upload(study, owner, results(rows, lambda row: 1))
-    assert "spent is 2, but 1 was uploaded earlier" in sent.confirm()
+    assert "spent is 2, but 1 was stored earlier" in sent.confirm()
     sent.confirm()
     assert values(study) == ["1"]
     sent.confirm(replace="on")

@@ -2,6 +2,7 @@ import pytest
 
 from experiments_app.engine import Design
 from experiments_app.engine.design import Factor
+from experiments_app.engine.report import empty_report
 from experiments_app.web import figures
 from experiments_app.web.wording import judge
 from tests.studies import DESIGN
@@ -11,6 +12,14 @@ CONTROLLED = Design.from_dict(DESIGN | {"control": {"treatment": {"price": 0}}})
 
 def gain(low, high):
     return {"estimate": (low + high) / 2, "low": low, "high": high}
+
+
+def confirmed(low, high):
+    return {"confirmation": {"treatment": {"price": 5}} | gain(low, high)}
+
+
+def guarded(**findings):
+    return {"conclusive": True, "guardrail": {"formula": "lost <= 0.1", "shown": False} | findings}
 
 
 def rival(low, high):
@@ -29,12 +38,17 @@ def rival(low, high):
         ({}, "Better than the control, but too flat to tell", "another may do as well"),
         ({"gain": gain(-1, 3)}, "Too flat to tell", "not shown to be better"),
         ({"baseline": "average", "gain": gain(0, 3)}, "Too flat to tell", "over the average treatment"),
+        (confirmed(1, 2), "price 5", "Confirmed. The last batch tested price 5"),
+        ({"conclusive": True} | confirmed(-1, 2), "Not confirmed", "not shown to be better or worse"),
+        (confirmed(-2, -1), "The control did better", "−2.0 to −1.0"),
+        (guarded(any=True), "price 4", "not shown to meet the guardrail, lost <= 0.1"),
+        (guarded(any=False), "No treatment is shown to meet the guardrail", "none is recommended"),
         (rival(-3, -1), "The control does best", "−3.0 to −1.0"),
         (rival(-3, 1), "No treatment beat the control", "not shown to be better or worse"),
     ],
 )
 def test_a_report_claims_only_what_its_findings_allow(findings, headline, says):
-    report = {
+    report = empty_report() | {
         "best": {"price": 4},
         "gain": gain(1, 3),
         "baseline": "control",
@@ -44,7 +58,7 @@ def test_a_report_claims_only_what_its_findings_allow(findings, headline, says):
     verdict = judge(CONTROLLED, report | findings)
     assert verdict.headline.startswith(headline)
     assert says in " ".join(verdict.sentences)
-    assert verdict.backed == findings.get("conclusive", False)
+    assert verdict.backed == headline.startswith("price")
 
 
 @pytest.mark.parametrize(
