@@ -36,12 +36,12 @@ class Score(NamedTuple):
 
 
 class Pooled:
-    """The public Experiment with default settings, as a policy."""
+    """The public Experiment as a policy, with default settings unless further keys of the design are given."""
 
-    def __init__(self, d: int, sizes: Sequence[int], seed: int) -> None:
+    def __init__(self, d: int, sizes: Sequence[int], seed: int, **settings: Any) -> None:
         factors = [{"name": f"x{k}", "low": 0, "high": 1} for k in range(d)]
         document = {"factors": factors, "outcomes": [{"name": "y"}], "batches": list(sizes), "seed": seed}
-        self.experiment = Experiment(Design.from_dict(document))
+        self.experiment = Experiment(Design.from_dict(document | settings))
 
     def ask(self, n: int) -> np.ndarray:
         return self.experiment.ask().treatments

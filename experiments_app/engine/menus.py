@@ -41,8 +41,7 @@ def representatives(points: np.ndarray, count: int, fresh: np.ndarray, rng: np.r
     A systematic sample is improved by exchanges that lessen its energy distance from the whole. The centres of
     clusters would huddle in the middle, and show less of the surface's slope.
     """
-    # Distances along each axis count too, so that every factor gets a spread of values.
-    distance = cdist(points, points) + cdist(points, points, "cityblock") / np.sqrt(points.shape[1])
+    distance = cdist(points, points)
     chosen = ((np.arange(count) + rng.random()) * len(points) / count).astype(int)
     if fresh.any() and not fresh[chosen].any():
         chosen[0] = fresh.argmax()

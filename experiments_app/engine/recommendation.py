@@ -18,7 +18,7 @@ STOPS = 13  # points tried along each line
 BORDER_REACHES = (0.3, 0.15, 0.08, 0.04, 0.015, 0.004)  # likewise, where a constraint or a guardrail may be in the way
 CLOUD = 128  # points tried at each of those
 BISECTIONS = 12  # bring a forbidden point back to the border, to within a factor's resolution
-SURE_SDS = 2.0  # a guardrail is very probably met this far inside it
+SURE_SDS = 2.25  # a guardrail is very probably met this far inside it, with room for the report's own fit to agree
 
 
 class Margins(Protocol):
