@@ -2,13 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from experiments_app import queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
+from experiments_app.engine.fieldwork import RosterLayout
 from experiments_app.models import RosterFile, Study, Unit, User, bulk
 from experiments_app.tabular import Answers, Choices, Field, Problem, id_key, read_answers
 from experiments_app.tabular.findings import quoted
@@ -114,10 +116,10 @@ def remove_roster(*, study: Study, user: User) -> None:
         record(study, user, "roster_removed")
 
 
-def _entries(answers: Answers, layout: Any) -> Iterator[tuple[int, Entry]]:
+def _entries(answers: Answers, layout: RosterLayout) -> Iterator[tuple[int, Entry]]:
     numbers = {name: [None if math.isnan(x) else x for x in cells.tolist()] for name, cells in answers.values.items()}
     texts, blank = answers.texts, [""] * len(answers.ids)
-    strata, clusters = texts.get(layout.stratum, blank), texts.get(layout.cluster, blank)
+    strata, clusters = texts.get(layout.stratum or "", blank), texts.get(layout.cluster or "", blank)
     for at, (row, label) in enumerate(zip(answers.rows.tolist(), answers.ids, strict=True)):
         wave = numbers[layout.wave][at] if layout.wave else None
         whole = int(wave) if wave and wave.is_integer() else None
@@ -125,14 +127,19 @@ def _entries(answers: Answers, layout: Any) -> Iterator[tuple[int, Entry]]:
         yield row, Entry(label, strata[at], clusters[at], whole, covariates, [texts[name][at] for name in layout.carry])
 
 
+def _first_spelling() -> Callable[[str], str]:
+    seen: dict[str, str] = {}
+    return cache(lambda text: seen.setdefault(id_key(text), text))
+
+
 class _Register:
     """The roster as it grows, and what a new unit must agree with."""
 
-    def __init__(self, study: Study, layout: Any) -> None:
-        self.layout = layout
+    def __init__(self, study: Study, layout: RosterLayout) -> None:
+        self.layout, self.key = layout, lru_cache(maxsize=1)(id_key)
         self.units: dict[str, Entry] = {}
         self.clusters: dict[str, Entry] = {}
-        self.spellings: dict[tuple[str, str], str] = {}
+        self.stratum, self.cluster = _first_spelling(), _first_spelling()
         for fields in queries.units(study, *Entry._fields):
             self.add(self.respelt(Entry(*fields)))
         self.assigned: set[str] = set()
@@ -142,22 +149,20 @@ class _Register:
 
     def respelt(self, entry: Entry) -> Entry:
         """North and north are one stratum."""
-        stratum = self.spellings.setdefault(("stratum", id_key(entry.stratum)), entry.stratum)
-        cluster = self.spellings.setdefault(("cluster", id_key(entry.cluster)), entry.cluster)
-        return entry._replace(stratum=stratum, cluster=cluster)
+        return Entry(entry.label, self.stratum(entry.stratum), self.cluster(entry.cluster), *entry[3:])
 
     def has(self, entry: Entry) -> bool:
-        known = self.units.get(id_key(entry.label))
+        known = self.units.get(self.key(entry.label))
         return known is not None and known[1:] == entry[1:]
 
     def add(self, entry: Entry) -> Entry:
-        self.units[id_key(entry.label)] = entry
+        self.units[self.key(entry.label)] = entry
         self.clusters.setdefault(entry.cluster, entry)
         return entry
 
     def fault(self, entry: Entry) -> str | None:
         layout = self.layout
-        if id_key(entry.label) in self.units:
+        if self.key(entry.label) in self.units:
             return f"{quoted(entry.label)} is already on the roster with other details. Each unit needs its own id."
         for column, value in ((layout.stratum, entry.stratum), (layout.cluster, entry.cluster)):
             if column and not value:

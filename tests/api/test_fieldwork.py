@@ -111,14 +111,12 @@ def test_a_workbook_roster_gives_a_workbook_sheet_whose_text_stays_text(api):
             page.write_row(at, 0, row)
     assert study.send("roster/", file.getvalue())["counts"]["added"] == 80
     study.post("launch/")
-    book = CalamineWorkbook.from_filelike(
-        io.BytesIO(api.get(study.url + "batches/1/sheet.xlsx").getvalue()), load_merged_cells=False
-    )
+    book = CalamineWorkbook.from_filelike(io.BytesIO(api.get(study.url + "batches/1/sheet.xlsx").getvalue()))
     expected = [
         [row["assignment_id"], int(row["row"]), row["plot"], "=1+1", float(row["price"])] for row in study.sheet()
     ]
-    assert [row[:5] for row in book.get_sheet_by_name("Sheet").to_python()[1:]] == expected
-    assert sum(rows for _, rows in book.get_sheet_by_name("Packing").to_python()[1:]) == 40
+    assert [row[:5] for row in book.get_sheet_by_name("Sheet", load_merged_cells=False).to_python()[1:]] == expected
+    assert sum(rows for _, rows in book.get_sheet_by_name("Packing", load_merged_cells=False).to_python()[1:]) == 40
 
 
 @pytest.mark.parametrize(
