@@ -6,12 +6,13 @@ Every factor runs from 0 to 1. A level is a landscape's height: 0 at the worst t
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy.stats import qmc
 
 from experiments_app.engine import Design, Experiment
-from experiments_app.engine.sheet import CONTROL
+from experiments_app.engine.sheet import CONTROL, Sheet
 
 from .landscapes import FAMILIES, FIELD_FAMILIES, SCENARIOS, Landscape, Scenario
 
@@ -77,7 +78,10 @@ class Case:
     def scenario(self, number: int) -> Scenario:
         return self.scenarios[sum(divmod(number, len(self.families))) % len(self.scenarios)]
 
-    def flattened(self) -> "Case":
+    def study(self, number: int) -> "Study":
+        return Study(self, number)
+
+    def flattened(self) -> Self:
         middle = (self.worst + self.best) / 2
         return replace(self, worst=middle, best=middle)
 
@@ -98,9 +102,12 @@ class Study:
         swing = case.swings * self._rng.standard_normal((self.scenario.batches, 1 + self.landscape.d))
         self._scales, self._slides = np.exp(SCALE_SWING * swing[:, 0]), PEAK_SWING * swing[:, 1:]
         self._shifts = case.drift * self._rng.standard_normal(self.scenario.batches)
-        self.experiment = Experiment(self._design(number))
+        self.experiment = self._start(self._document(number))
 
-    def _design(self, seed: int) -> Design:
+    def _start(self, document: dict[str, Any]) -> Experiment:
+        return Experiment(Design.from_dict(document))
+
+    def _document(self, seed: int) -> dict[str, Any]:
         names = [f"x{k}" for k in range(self.landscape.d)]
         document = {
             "factors": [{"name": name, "low": 0, "high": 1} for name in names],
@@ -109,7 +116,7 @@ class Study:
             "seed": seed,
         }
         control = {} if self.case.control is None else {"control": {"treatment": dict.fromkeys(names, -0.1)}}
-        return Design.from_dict(document | control)
+        return document | control
 
     def batches(self) -> Iterator[None]:
         """Run the study, pausing after each batch."""
@@ -117,10 +124,16 @@ class Study:
             sheet = self.experiment.ask()
             levels = self._level(sheet.treatments, batch)
             levels[sheet.arm == CONTROL] = self.case.control
-            means = self._mean(levels) + self._shifts[batch]
-            outcomes = self.case.draw(means, sheet["x0"].clip(0), self.scenario.noise, self._rng)
-            self.experiment.tell({"y": np.where(self._rng.random(len(sheet)) < self.case.missing, np.nan, outcomes)})
+            outcomes = self._outcomes(sheet, self._mean(levels) + self._shifts[batch])
+            missing = self._rng.random(len(sheet)) < self.case.missing
+            self.experiment.tell({name: np.where(missing, np.nan, values) for name, values in outcomes.items()})
             yield
+
+    def _outcomes(self, sheet: Sheet, means: np.ndarray) -> dict[str, np.ndarray]:
+        return {"y": self.case.draw(means, sheet["x0"].clip(0), self.scenario.noise, self._rng)}
+
+    def breaks_guardrail(self, treatments: np.ndarray) -> np.ndarray:
+        return np.zeros(len(treatments), dtype=bool)
 
     def _level(self, points: np.ndarray, batch: int) -> np.ndarray:
         return self._scales[batch] * self.landscape(points + self._slides[batch])
@@ -147,7 +160,9 @@ class Study:
 
     def optimum(self) -> np.ndarray:
         """The best treatment, which may be the control."""
-        candidates = np.vstack([self.landscape.optimum, *([self._everywhere] if self.case.swings else [])])
+        moved = self.case.swings or self.breaks_guardrail(self.landscape.optimum[None])[0]
+        candidates = np.vstack([self.landscape.optimum, *([self._everywhere] if moved else [])])
+        candidates = candidates[~self.breaks_guardrail(candidates)]
         heights, control = self.truth(candidates), self.experiment.design.control_treatment
         return control if control is not None and self.control() > heights.max() else candidates[heights.argmax()]
 

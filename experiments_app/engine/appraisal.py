@@ -30,6 +30,8 @@ from .surface import CAUTIOUS, Surface, fit_surface
 # smooth, and the smooth one alone too sure of a kink. Their pairs of hyperparameter samples are also their weights.
 SMOOTH = replace(CAUTIOUS, rough=False, length=0.4)
 FITS = ((CAUTIOUS, 1), (SMOOTH, 3))
+# Fewer treatments a batch than this leave gaps that can hide a peak or a drop, so the gain's interval is wider.
+SHORT_MENU, SHORT_MENU_WIDENING = 16, 1.1
 BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
 ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% with a false verdict of conclusive
 # Surfaces set against a flat one: a length scale over the root of d, and an amplitude over the spread within a batch.
@@ -49,7 +51,7 @@ def appraise_study(
     if cells is None or decision.best is None:
         return Appraisal(report, None)
     guard = fit_guardrail(design, space, history, rng)
-    found = appraise_cells(space, cells, decision, design.control_treatment, rng, guard)
+    found = _appraise_cells(design, space, cells, guard, decision, rng)
     conduct = {
         "participants": cells.rows + cells.distant,
         "clusters": int(cells.count.sum()) if design.roster and design.roster.cluster else None,
@@ -59,13 +61,8 @@ def appraise_study(
     return Appraisal(report | found.report | conduct, found.picture)
 
 
-def appraise_cells(
-    space: Space,
-    cells: Cells,
-    decision: Decision,
-    control: np.ndarray | None,
-    rng: np.random.Generator,
-    guard: GuardrailFit | None = None,
+def _appraise_cells(
+    design: Design, space: Space, cells: Cells, guard: GuardrailFit | None, decision: Decision, rng: np.random.Generator
 ) -> Appraisal:
     evidence, leader, theta = gather(cells), np.array(decision.state["leader"]), decision.state["theta"]
     fits = [fit_surface(evidence, belief, pairs, rng, theta) for belief, pairs in FITS]
@@ -74,7 +71,8 @@ def appraise_cells(
     conclusive = cells.varied and _log_bayes_factor(flat, evidence, cells.spread) > np.log(BAYES_FACTOR)
 
     lead, lead_sd = _lead(surface, space, leader)
-    gain = _interval(abs(cells.scale) * lead, lead_sd, cells)
+    short_menu = design.menu and design.menu.most and design.menu.most < SHORT_MENU
+    gain = _interval(abs(cells.scale) * lead, lead_sd * (SHORT_MENU_WIDENING if short_menu else 1), cells)
     if not conclusive:
         # The leader may be no more than the luckiest of equals, so the interval takes in what that would mean.
         alike, alike_sd = _lead(Surface(flat, (flat,)), space, leader) if evidence.has_control else (0, 0)
@@ -83,7 +81,7 @@ def appraise_cells(
     level, level_sd = surface.average(lambda process: process.marginal(space.unit(leader[None])))
     at = -1 if decision.control_wins else 0
     cubes = Partition.of(space, [cube for cube in decision.cubes if cube.fate != "forbidden"])
-    control = control if evidence.has_control else None
+    control = design.control_treatment if evidence.has_control else None
 
     report = {
         "best": decision.best,

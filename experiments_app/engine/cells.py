@@ -122,7 +122,7 @@ def _place(space: Space, menu: Menu) -> tuple[np.ndarray, np.ndarray]:
     points = np.zeros(menu.treatments.shape)
     with np.errstate(divide="ignore", invalid="ignore"):  # a value of 0 is nowhere on a log scale
         points[treated] = space.unit(menu.treatments[treated])
-    near = (np.abs(points - 0.5) <= 0.5 + FURTHEST_OUTSIDE).all(1)
+    near = np.abs(points - 0.5).max(1) <= 0.5 + FURTHEST_OUTSIDE
     points[~near] = 0
     return points, near
 
