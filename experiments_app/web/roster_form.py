@@ -54,6 +54,15 @@ class LayoutForm(forms.Form):
                 name = path.removeprefix("roster.").partition(".")[0]
                 self.add_error(name if name in self.fields else None, text)
 
+    def columns(self) -> list[str]:
+        """Those chosen, besides the id."""
+        given = self.cleaned_data
+        return [
+            *filter(None, [given["stratum"], given["cluster"], given["wave"]]),
+            *given["covariates"],
+            *given["carry"],
+        ]
+
 
 def _in_header(layout: dict[str, Any], header: Sequence[str]) -> dict[str, Any]:
     """The layout with its columns spelt as this file spells them."""

@@ -1,6 +1,7 @@
 """Who can be assigned, and are there enough of them for the plan?"""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -72,16 +73,23 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
 
 
 def choose_columns(study: Study, waiting: WaitingFile, data: QueryDict) -> LayoutForm:
-    header, _ = read_header(bytes(waiting.content), Choices.from_dict(waiting.choices))
+    choices = Choices.from_dict(waiting.choices)
+    header, _ = read_header(bytes(waiting.content), choices)
     form = LayoutForm(study.design, header, data)
     if form.is_valid():
         files.lay_out(waiting=waiting, layout=form.layout)
+        # Said outright, so that the reader does not ask again about columns with like headings.
+        columns = {label: label for label in form.columns()}
+        files.choose(waiting=waiting, choices=replace(choices, id_column=form.layout["id"], columns=columns))
     return form
 
 
 def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
-    if waiting.layout and _is_first(waiting.study):
-        drafts.change_draft(study=waiting.study, user=user, changes={"roster": waiting.layout})
+    if waiting.layout and _is_first(study := waiting.study):
+        # The design takes the columns only from a file that will be accepted.
+        design, choices = drafts.changed(study.design, {"roster": waiting.layout}), Choices.from_dict(waiting.choices)
+        rosters.require_settled(rosters.preview_roster(study, bytes(waiting.content), choices, design), consent)
+        drafts.change_draft(study=study, user=user, changes={"roster": waiting.layout})
         waiting.study = Study.objects.get(pk=waiting.study_id)
     counts = files.confirm_file(waiting, rosters.add_units, user=user, consent=consent)
     return f"Added {counted(counts['added'], 'unit')} from {waiting.name}."

@@ -51,11 +51,13 @@ def design(visitor):
 def add_roster(visitor, folder, lines):
     visitor.press("Add a roster")
     send(visitor, folder, "households.csv", lines, "roster")
-    for label, column in {"Id": "Household", "Stratum": "District", "Cluster": "Village"}.items():
+    for label, column in {"Id": "Household", "Stratum": "District"}.items():
         visitor.page.get_by_label(label, exact=True).select_option(column)
     visitor.page.get_by_role("group", name="Covariates").get_by_label("Income").check()
     visitor.page.get_by_role("group", name="Also show on sheets").get_by_label("Head").check()
     visitor.press("Continue")
+    visitor.sees("The plan needs 100 participants")
+    visitor.page.get_by_label("Cluster", exact=True).select_option("Village")
     visitor.sees("The plan needs 100 clusters, and the roster has 120")
     visitor.inspect("roster-preview")
     visitor.press("Add 3,000 units")

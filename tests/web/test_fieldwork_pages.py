@@ -65,6 +65,16 @@ def test_a_held_batch_shows_its_rows_and_closes_once_corrected(owner, study, pre
     assert fresh(study).current_batch == 2
 
 
+def test_a_close_page_opened_before_the_hold_cannot_accept_it(client, owner, study, press):
+    before = entries(client.get(address("batch-close", study, 1)), "close")
+    upload(study, owner, results(sheet_rows(study), lambda row: 250_000 if row["row"] == "9" else spent(row)))
+    worker.run_owed_jobs()
+    press("batch-close", study, 1, **before)
+    assert fresh(study).status == "review"
+    press("batch-close", study, 1, **entries(client.get(address("batch-close", study, 1)), "close"))
+    assert fresh(study).status == "collecting"
+
+
 def test_skip_logic_is_declared_with_one_click(owner, press):
     outcomes = [{"name": "spent"}, {"name": "bought", "kind": "binary"}]
     study = launched(owner, outcomes=outcomes, batches=[120, 40])

@@ -35,6 +35,8 @@ def test_columns_are_chosen_from_the_file_and_nothing_changes_until_it_is_saved(
     page = sent.post("columns", LAYOUT)
     for expected in ("Units 100", "Strata 2", "Clusters 50", "needs 80 clusters", "Row 102: district is blank"):
         assert expected in page
+    unconsenting = client.post(f"{sent.address}confirm/", follow=True)
+    assert "Nothing was saved" in words(unconsenting)
     assert (fresh(study).design.roster, Unit.objects.count()) == (None, 0)
     assert "Added 100 units" in sent.confirm()
     assert fresh(study).design.to_dict()["roster"] == LAYOUT
@@ -54,6 +56,14 @@ def test_a_workbook_asks_for_its_worksheet_first(client, study):
     sent.post("choose", {"choice:sheet": "This year"})
     sent.post("columns", {"id": "plot"})
     assert "Added 5 units" in sent.confirm()
+
+
+def test_one_of_two_columns_with_the_same_heading_can_be_chosen(client, study):
+    sent = Sent(client, study, b"plot,name,name\nP1,Ana,Banda\nP2,Ben,Phiri", "roster")
+    labels = [label for label, _ in sent.page.context["layout_form"].fields["carry"].choices]
+    sent.post("columns", {"id": "plot", "carry": [labels[2]]})
+    sent.confirm()
+    assert [unit.carried for unit in Unit.objects.order_by("pk")] == [["Banda"], ["Phiri"]]
 
 
 def test_batches_can_be_sized_to_the_waves_before_and_after_launch(client, owner, study):

@@ -7,7 +7,7 @@ from experiments_app import queries
 from experiments_app.engine import narrowing
 from experiments_app.services import batches, jobs, simulations, worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload
-from tests.web.reading import address, words
+from tests.web.reading import address, entries, words
 
 MARKUP = "<i>$a_b$ & co"
 SHAPES = {
@@ -50,6 +50,24 @@ def test_every_page_of_a_study_opens_and_text_stays_text(client, owner, shape):
     assert sum(here.endswith(".svg") for here in pages) == 2
     for here, text in pages.items():
         assert here.endswith(".json") or not re.search(r"<i>|\bNone\b|\bnan\b", text), here
+
+
+@pytest.mark.parametrize(
+    ("shape", "changes"),
+    [
+        ("listed", {"factors.0.values": "2, 3, 4"}),
+        ("control", {"factors.0.low": "3", "factors.0.high": "6"}),
+        ("classic", {"participants": "170"}),
+    ],
+)
+def test_every_page_opens_after_a_change_of_plan(client, owner, shape, changes):
+    study = launched(owner, **SHAPES[shape])
+    form = entries(client.get(address("study-amend", study))) | changes | {"reason": MARKUP}
+    client.post(address("study-amend", study), form)
+    while study.status != "finished":
+        study = play_batch(study, owner)
+    assert study.protocol.version == 2
+    assert not any("<i>" in text for text in crawl(client, study).values())
 
 
 def test_a_study_that_ends_with_no_results_says_so(client, owner):
