@@ -9,6 +9,7 @@ from .answers import Answers, read_answers, read_header
 from .choices import BadChoice, Choices
 from .findings import Problem, Question, UnreadableFile
 from .ids import id_key
+from .progress import reporting
 from .repeats import merge_repeats
 from .source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from .values import Field
@@ -31,6 +32,7 @@ __all__ = [
     "number_text",
     "read_answers",
     "read_header",
+    "reporting",
     "text_cell",
     "workbook",
 ]

@@ -30,6 +30,8 @@ class Answers:
     set_aside: dict[str, int] = field(default_factory=dict)  # what, in the plural -> how many
     texts: dict[str, list[str]] = field(default_factory=dict)  # (k,) each
     sheet: str | None = None  # the worksheet that was read
+    tool: str | None = None  # the survey tool that wrote the file, if it is recognised
+    unmapped: dict[str, dict[str, int]] = field(default_factory=dict)  # field -> commonest texts that are no number
 
 
 def read_header(data: bytes, choices: Choices) -> tuple[list[str], list[Question]]:
@@ -93,11 +95,14 @@ def _answers(
     for name in (name for name in columns if name in texts):
         words[name], errors = read_texts(columns[name], table.rows)
         problems += errors
+    unmapped = {}
     for name, target in {target.name: target for target in fields if target.name in columns}.items():
         reader = ColumnReader(target, columns[name], table.rows, choices, header.source.point_is_decimal)
         values[name] = reader.read()
         problems += reader.problems
         set_aside += reader.set_aside
+        if reader.unmapped:
+            unmapped[name] = reader.unmapped
         for question in reader.questions:
             questions.setdefault(question.key, question)
     return Answers(
@@ -111,5 +116,6 @@ def _answers(
         questions=list(questions.values()),
         set_aside=dict(set_aside),
         texts=words,
+        unmapped=unmapped,
         sheet=header.sheet,
     )

@@ -13,6 +13,8 @@ OPTIONS = {
     "repeats": ("first", "last", "mean"),
     "codes": ("missing", "real"),
     "ids": ("remark", "real"),
+    "unfinished": ("use", "skip"),
+    "zeros": ("match", "no"),
 }
 
 
@@ -36,6 +38,8 @@ class Choices:
     labels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # field -> text -> number
     ids: Mapping[str, str] = field(default_factory=dict)  # the key of an id such as Total -> "remark" or "real"
     sheet: str | None = None  # the title of the worksheet to read
+    unfinished: str | None = None  # whether the answers in unfinished responses count: "use" or "skip"
+    zeros: str | None = None  # whether 7 is the roster's 007: "match" or "no"
     batch: int | None = None  # which batch a file is for, when its units were in several
 
     def to_dict(self) -> dict[str, Any]:
@@ -65,7 +69,7 @@ class Choices:
             change = None if value in (None, "") else _batch(value)
         elif key == "sheet" and (len(str(value)) > LONGEST_TITLE):
             raise BadChoice(key, "Give sheet as the name of a worksheet.")
-        elif key in ("id_column", "sheet", "decimal", "percent", "repeats"):
+        elif key in ("id_column", "sheet", "decimal", "percent", "repeats", "unfinished", "zeros"):
             change = None if value in (None, "") else _text(key, value, OPTIONS.get(key))
         else:
             raise BadChoice(key, f"There is no choice called '{key}'.")

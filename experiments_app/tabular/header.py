@@ -11,6 +11,7 @@ from itertools import islice
 from statistics import median_high
 
 from .findings import UnreadableFile
+from .progress import tracked
 from .source import MAX_COLUMNS, MAX_ROWS, Source
 
 SEARCHED_ROWS = 50  # filled rows; titles and notes above a table are far shorter
@@ -45,10 +46,10 @@ class Header:
 
     def body(self) -> Iterator[list[str]]:
         """The rows below. Too many are refused before any work is spent on them."""
-        last = self.row + MAX_ROWS
-        if self.source.most_rows > last and next(islice(self.source.records(), last, None), None) is not None:
+        last, most = self.row + MAX_ROWS, self.source.most_rows
+        if most > last and next(islice(self.source.records(), last, None), None) is not None:
             raise UnreadableFile(f"The file has more than {MAX_ROWS:,} rows. Split it into several files.")
-        return islice(self.source.records(), self.row, None)
+        return tracked(islice(self.source.records(), self.row, None), most)
 
     def find(self, name: str, chosen: str | None = None) -> list[str]:
         """The labels of the columns that could be meant. A choice made for another file gives way to the name."""

@@ -60,7 +60,11 @@ class DelimitedText:
 
     @property
     def most_rows(self) -> int:
-        return self.data.count(b"\n") + self.data.count(b"\r") + 1
+        returns = self.data.count(b"\r")
+        pairs = (
+            self.data.count("\r\n".encode("utf-16-le")[:3] if self.encoding == "utf_16" else b"\r\n") if returns else 0
+        )
+        return self.data.count(b"\n") + returns - pairs + 1
 
     def records(self) -> Iterator[list[str]]:
         # Strict, because otherwise one stray quotation mark silently swallows the rows after it.

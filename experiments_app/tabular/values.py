@@ -16,6 +16,7 @@ from .unpack import NOT_CALCULATED
 from .writing import number_text
 
 LARGEST = 1e100  # the squares of larger values would overflow in the analysis
+UNMAPPED = 50  # texts offered for mapping; a scale has far fewer labels
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class ColumnReader:
     problems: list[Problem] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     set_aside: Counter[str] = field(default_factory=Counter)
+    unmapped: dict[str, int] = field(default_factory=dict)
 
     def read(self) -> NDArray[np.float64]:
         """The value of each row: NaN if it is blank, invalid or waiting for an answer."""
@@ -81,6 +83,7 @@ class ColumnReader:
         self._settle_codes(values)
         self._check_currency()
         invalid = ~self._skipped & ~self.target.allows(values)
+        self._count_unmapped(invalid & np.isnan(values))
         self._report(invalid, f"is not a value of {self.target.name}. Use {self.target.advice}, or leave it blank.")
         return np.where(self._skipped | invalid, np.nan, values + 0.0)[self.column.index]
 
@@ -194,6 +197,16 @@ class ColumnReader:
             wrong = self._units[unit] & ~self._skipped
             self._report(wrong, f"is not in {first.upper()}, as other values are. Use one unit throughout.")
             self._skipped |= wrong
+
+    def _count_unmapped(self, worded: NDArray[np.bool_]) -> None:
+        """Spellings that one label would cover are counted together, under the first."""
+        rows = np.bincount(self.column.index, minlength=worded.size)
+        spellings: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for at in np.flatnonzero(worded).tolist():
+            if (text := self.column.texts[at].strip()) not in ERRORS:
+                counts[spellings.setdefault(tidy(text), text)] += int(rows[at])
+        self.unmapped = dict(counts.most_common(UNMAPPED))
 
     def _report(self, wrong: NDArray[np.bool_], complaint: str) -> None:
         shown = {at: quoted(self.column.texts[at]) for at in np.flatnonzero(wrong).tolist()}
