@@ -41,7 +41,8 @@ class FileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
     skip_invalid = serializers.BooleanField(default=False, help_text="Leave out values that cannot be used.")
     dry_run = serializers.BooleanField(default=False, help_text="Answer 200 with the counts, and store nothing.")
-    sheet = serializers.CharField(required=False, help_text="The worksheet to read.")
+    problems = serializers.BooleanField(default=False, help_text="Answer 200 with every problem as CSV instead.")
+    sheet = serializers.CharField(required=False, help_text="The worksheet, or the file in a zip, to read.")
     id_column = serializers.CharField(required=False, help_text="The header of the column of ids.")
     columns = serializers.JSONField(required=False, help_text='The header of each column: `{"bought": "Q7"}`.')
     decimal = serializers.ChoiceField(choices=[".", ","], required=False)
@@ -53,12 +54,14 @@ class FileSerializer(serializers.Serializer[Any]):
     def consent(self) -> Consent:
         return Consent(**{name: self.validated_data.get(name, False) for name in Consent.__dataclass_fields__})
 
-    @property
-    def choices(self) -> Choices:
-        """The declared choices, and answers sent under a question's own field, such as `columns.bought`."""
+    def choices(self, remembered: dict[str, Any]) -> Choices:
+        """Those remembered, then those declared, then answers sent under a question's field, as `columns.bought`."""
         declared = {key: value for key, value in self.validated_data.items() if key in Choices.__dataclass_fields__}
         others = {key: self.initial_data[key] for key in self.initial_data if key not in self.fields}
-        return Choices.from_dict(declared | others)
+        choices = Choices.from_dict({} if self.validated_data.get("forget") else remembered)
+        for key, value in (declared | others).items():
+            choices = choices.settle(key, value)
+        return choices
 
 
 class ResultsFileSerializer(FileSerializer):
@@ -67,4 +70,7 @@ class ResultsFileSerializer(FileSerializer):
     repeats = serializers.ChoiceField(
         choices=["first", "last", "mean"], required=False, help_text="Which of an id's different answers counts."
     )
+    unfinished = serializers.ChoiceField(choices=["use", "skip"], required=False, help_text="Unfinished responses.")
+    zeros = serializers.ChoiceField(choices=["match", "no"], required=False, help_text="Whether 7 is the unit 007.")
+    forget = serializers.BooleanField(default=False, help_text="Ignore the choices remembered from earlier files.")
     batch = serializers.IntegerField(required=False, help_text="The batch meant by the ids of reusable units.")

@@ -76,7 +76,16 @@ class StudySerializer(StudySummarySerializer):
     error = serializers.SerializerMethodField(help_text="Why the analysis failed, while the status is `failed`.")
 
     class Meta(StudySummarySerializer.Meta):
-        fields = [*StudySummarySerializer.Meta.fields, "design", "batches", "voided", "units", "shortfall", "error"]
+        fields = [
+            *StudySummarySerializer.Meta.fields,
+            "design",
+            "batches",
+            "voided",
+            "units",
+            "shortfall",
+            "reading",
+            "error",
+        ]
 
     @extend_schema_field(Design)  # type: ignore[arg-type]
     def get_design(self, study: Study) -> dict[str, Any]:

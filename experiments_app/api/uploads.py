@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import queries
+from experiments_app import downloads, queries
 from experiments_app.services import files, pilots, previews, results, rosters, uploads
 
 from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
 from .serializers import StudySerializer, UploadSerializer
 
-COUNTS = {201: OpenApiTypes.OBJECT, 200: OpenApiTypes.OBJECT}
+UNSAVED = {(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/csv"): OpenApiTypes.STR}
+COUNTS = {201: OpenApiTypes.OBJECT, **UNSAVED}
 
 
 class FileEndpoint(StudyEndpoint):
@@ -28,11 +30,14 @@ class FileEndpoint(StudyEndpoint):
         require_settled: Callable[..., None],
         store: Callable[..., Any],
         show: Callable[[Any], Any] = lambda counts: {"counts": counts},
-    ) -> Response:
+        remembered: dict[str, Any] | None = None,
+    ) -> HttpResponseBase:
         asked = shape(data=self.request.data)
         asked.is_valid(raise_exception=True)
-        file, choices, consent = asked.validated_data["file"], asked.choices, asked.consent
+        file, choices, consent = asked.validated_data["file"], asked.choices(remembered or {}), asked.consent
         content = files.content_of(file)
+        if asked.validated_data["problems"]:
+            return downloads.problems_csv(self.study, preview(self.study, content, choices).all_problems())
         if asked.validated_data["dry_run"]:
             require_settled(seen := preview(self.study, content, choices), consent)
             return Response({"counts": seen.counts})
@@ -48,11 +53,16 @@ class Uploads(FileEndpoint):
         """The study's uploads, in order."""
         return Response(UploadSerializer(queries.uploads(self.study), many=True).data)
 
-    @documented("upload_results", {201: UploadSerializer, 200: OpenApiTypes.OBJECT}, ResultsFileSerializer)
-    def post(self, request: Request, **path: Any) -> Response:
+    @documented("upload_results", {201: UploadSerializer, **UNSAVED}, ResultsFileSerializer)
+    def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Stores a file of results, whole or not at all. A batch that then has a result in every row closes."""
         steps = previews.preview, uploads.require_settled, uploads.upload_results
-        return self.take_file(ResultsFileSerializer, *steps, show=lambda upload: UploadSerializer(upload).data)
+        return self.take_file(
+            ResultsFileSerializer,
+            *steps,
+            show=lambda upload: UploadSerializer(upload).data,
+            remembered=self.study.reading,
+        )
 
 
 class Retract(StudyEndpoint):
@@ -65,7 +75,7 @@ class Retract(StudyEndpoint):
 
 class Roster(FileEndpoint):
     @documented("add_units", COUNTS, FileSerializer)
-    def post(self, request: Request, **path: Any) -> Response:
+    def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Adds a file's new units to the roster. The design's `roster` names the columns."""
         return self.take_file(FileSerializer, rosters.preview_roster, rosters.require_settled, rosters.add_units)
 
@@ -78,7 +88,7 @@ class Roster(FileEndpoint):
 
 class Pilot(FileEndpoint):
     @documented("import_pilot", COUNTS, FileSerializer)
-    def post(self, request: Request, **path: Any) -> Response:
+    def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Gives a draft a pilot's data, with a column for each factor and outcome, to inform batch 1."""
         return self.take_file(FileSerializer, pilots.preview_pilot, pilots.require_settled, pilots.import_pilot)
 

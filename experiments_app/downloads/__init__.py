@@ -1,7 +1,8 @@
 """The files that the pages and the API both serve."""
 
 from .data import data_csv
+from .problems import problems_csv
 from .responses import file_name
 from .sheets import sheet_csv, sheet_lists, sheet_xlsx
 
-__all__ = ["data_csv", "file_name", "sheet_csv", "sheet_lists", "sheet_xlsx"]
+__all__ = ["data_csv", "file_name", "problems_csv", "sheet_csv", "sheet_lists", "sheet_xlsx"]

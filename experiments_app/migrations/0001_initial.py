@@ -1,6 +1,7 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
-import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -56,6 +57,7 @@ class Migration(migrations.Migration):
                 ("simulation", models.CharField(blank=True, max_length=20)),
                 ("shortfall", models.JSONField(null=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
+                ("reading", models.JSONField(default=dict)),
                 ("id_prefix", models.CharField(max_length=8, unique=True)),
                 ("id_key", models.CharField(max_length=32)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -389,6 +391,7 @@ class Migration(migrations.Migration):
                 ("choices", models.JSONField(default=dict)),
                 ("layout", models.JSONField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("progress", models.FloatField(default=0)),
                 ("content", models.BinaryField()),
                 (
                     "study",

@@ -25,6 +25,7 @@ class WaitingFile(models.Model):
     choices = models.JSONField(default=dict)
     layout = models.JSONField(null=True)  # the columns chosen for a first roster, which the design takes on saving
     created_at = models.DateTimeField(auto_now_add=True)
+    progress = models.FloatField(default=0)  # of the read under way, from 0 to 1
     content = models.BinaryField()
 
 

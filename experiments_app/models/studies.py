@@ -30,6 +30,7 @@ class Study(models.Model):
     shortfall = models.JSONField(null=True)  # what it is waiting for
     # Counts the changes to the results and to how they are read, so that one number names what a decision saw.
     revision = models.PositiveIntegerField(default=0)
+    reading = models.JSONField(default=dict)  # how its results files are read, as last confirmed
     id_prefix = models.CharField(max_length=8, unique=True)
     id_key = models.CharField(max_length=32)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,16 +1,20 @@
 """What every upload shares: a file that waits for its preview, and the problems that the user has to accept."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import UploadedFile
 
 from experiments_app.models import Study, User, WaitingFile
-from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question
+from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
 
 from .changes import Refusal, require_launched
 from .matching import PROBLEMS_LISTED
+
+PROGRESS_SECONDS = 0.4
 
 Stored = TypeVar("Stored")
 
@@ -56,9 +60,31 @@ def hold_file(
     *, study: Study, user: User, name: str, content: bytes, purpose: str = WaitingFile.Purpose.RESULTS
 ) -> WaitingFile:
     """Keeps a file for its preview. The sweep deletes it after a day if nobody confirms or discards it."""
+    choices = {}
     if purpose == WaitingFile.Purpose.RESULTS:
         require_launched(study)
-    return WaitingFile.objects.create(study=study, user=user, name=name, content=content, purpose=purpose)
+        choices = study.reading
+    return WaitingFile.objects.create(
+        study=study, user=user, name=name, content=content, purpose=purpose, choices=choices
+    )
+
+
+@contextmanager
+def tracked(waiting: WaitingFile) -> Iterator[None]:
+    """Writes the progress of any read in the block to the file's row, where another request can see it."""
+    row, written_at = WaitingFile.objects.filter(pk=waiting.pk), time.monotonic()
+
+    def note(fraction: float) -> None:
+        nonlocal written_at
+        if time.monotonic() - written_at > PROGRESS_SECONDS:
+            row.update(progress=fraction)
+            written_at = time.monotonic()
+
+    with reporting(note):
+        try:
+            yield
+        finally:
+            row.exclude(progress=0).update(progress=0)
 
 
 def choose(*, waiting: WaitingFile, choices: Choices) -> None:

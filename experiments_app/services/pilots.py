@@ -21,6 +21,9 @@ class PilotPreview:
     problems: list[Problem]
     counts: dict[str, int]
 
+    def all_problems(self) -> list[Problem]:
+        return self.problems
+
 
 def preview_pilot(study: Study, content: bytes, choices: Choices) -> PilotPreview:
     """A row is kept if it has a treatment within the ranges, and a result."""

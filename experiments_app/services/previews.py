@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from experiments_app.models import Batch, Study
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
 
 from .changes import require_launched
-from .matching import PROBLEMS_LISTED, match, within
+from .matching import PROBLEMS_LISTED, Matcher, within
 
 ID_COLUMN = "assignment_id"
 
@@ -59,9 +59,12 @@ class Preview:
     study: Study  # as it stood when the file was compared with it
     answers: Answers  # one record per matched id; also the header, the mapping, open questions and what was set aside
     serials: NDArray[np.int64]
-    unknown: list[Problem]  # the first PROBLEMS_LISTED
-    unknown_count: int
+    matcher: Matcher
     batches: list[BatchChange]
+
+    @cached_property
+    def unknown(self) -> list[Problem]:
+        return list(islice(self.matcher.unknown(), PROBLEMS_LISTED))
 
     @property
     def invalid(self) -> list[Problem]:
@@ -85,9 +88,12 @@ class Preview:
             "changed": sum(int(part.replaced.any(axis=0).sum()) for part in self.batches),
             "late": sum(part.saved for part in self.batches if part.late),
             "missing": sum(part.missing for part in self.batches),
-            "unknown": self.unknown_count,
+            "unknown": int((self.matcher.serials < 0).sum()),
             "invalid": len({problem.row for problem in self.answers.problems}),
         }
+
+    def all_problems(self) -> Iterator[Problem]:
+        return chain(self.answers.problems, self.matcher.unknown(), self._changes())
 
     def against(self, study: Study) -> "Preview":
         """The same file, compared with the study as it now is."""
@@ -117,11 +123,10 @@ def preview(study: Study, content: bytes, choices: Choices) -> Preview:
         fields=[as_field(measure) for measure in design.measures],
         choices=choices,
     )
-    matches = match(study, answers, choices.batch)
-    answers = replace(answers, questions=[*answers.questions, *matches.questions])
-    answers, serials = merge_repeats(answers, matches.serials, choices.repeats)
-    unknown = int((matches.serials < 0).sum())
-    return Preview(study, answers, serials, matches.unknown, unknown, _compare(study, answers, serials))
+    matcher = Matcher(study, answers, choices)
+    answers = replace(answers, questions=[*answers.questions, *matcher.questions])
+    answers, serials = merge_repeats(answers, matcher.serials, choices.repeats)
+    return Preview(study, answers, serials, matcher, _compare(study, answers, serials))
 
 
 def _compare(study: Study, answers: Answers, serials: NDArray[np.int64]) -> list[BatchChange]:

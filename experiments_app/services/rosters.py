@@ -43,6 +43,9 @@ class RosterPreview:
         invalid = len({problem.row for problem in self.problems})
         return {"added": len(self.entries), "already_stored": self.already_stored, "invalid": invalid}
 
+    def all_problems(self) -> list[Problem]:
+        return self.problems
+
 
 def preview_roster(study: Study, content: bytes, choices: Choices, design: Design | None = None) -> RosterPreview:
     """`design` tries out columns that the draft does not name yet."""

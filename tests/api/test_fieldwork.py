@@ -6,14 +6,13 @@ from datetime import timedelta
 
 import pytest
 import xlsxwriter
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from python_calamine import CalamineWorkbook
 
 from experiments_app.models import Batch, Event, Observation, Unit, Upload
 from experiments_app.services import worker
-from tests.remote import parse
-from tests.studies import DESIGN, results, spent
+from tests.api.client import Client
+from tests.studies import results, spent
 
 LAYOUT = {"id": "household", "stratum": "district", "covariates": ["income"], "carry": ["name"]}
 VILLAGES = LAYOUT | {"cluster": "village"}
@@ -23,43 +22,6 @@ SHOP = [{"name": "bought", "kind": "binary"}, {"name": "spent", "kind": "number"
 def roster(numbers):
     lines = [f"H{n:03},{'North' if n // 4 % 2 else 'South'},V{n // 4},{n % 7},=Head {n},0999" for n in numbers]
     return "\n".join(["household,district,village,income,name,phone", *lines]).encode()
-
-
-class Client:
-    """One study. The worker runs after every call."""
-
-    def __init__(self, api, **changes):
-        self.api, self.url = api, "/api/v1/studies/"
-        self.url += self.post("", 201, **{k: v for k, v in (DESIGN | changes).items() if v is not None})["id"] + "/"
-
-    def _done(self, response, expect):
-        assert response.status_code == expect, response.content
-        worker.run_owed_jobs()
-        return response.json()
-
-    def post(self, ending, expect=200, **body):
-        return self._done(self.api.post(self.url + ending, body, format="json"), expect)
-
-    def send(self, ending, content, expect=201, **fields):
-        return self._done(
-            self.api.post(self.url + ending, {"file": SimpleUploadedFile("a", content), **fields}), expect
-        )
-
-    def get(self, ending=""):
-        return self.api.get(self.url + ending).json()
-
-    def table(self, ending):
-        return parse(self.api.get(self.url + ending).getvalue())
-
-    def sheet(self, number=None):
-        return self.table(f"batches/{number or self.get()['current_batch']}/sheet.csv")
-
-    def play(self):
-        return self.send("uploads/", results(self.sheet()))
-
-    @property
-    def state(self):
-        return (study := self.get())["status"], study["current_batch"]
 
 
 @pytest.fixture
