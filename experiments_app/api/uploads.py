@@ -16,7 +16,7 @@ from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
 from .serializers import StudySerializer, UploadSerializer
 
-UNSAVED = {(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/csv"): OpenApiTypes.STR}
+UNSAVED: dict[Any, Any] = {(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/csv"): OpenApiTypes.STR}
 COUNTS = {201: OpenApiTypes.OBJECT, **UNSAVED}
 
 

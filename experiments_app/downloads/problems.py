@@ -11,5 +11,7 @@ from .responses import csv_response
 
 
 def problems_csv(study: Study, problems: Iterable[Problem]) -> StreamingHttpResponse:
-    rows = ((each.row or "", text_cell(each.column or ""), each.kind, text_cell(each.message)) for each in problems)
+    rows = (
+        (str(each.row or ""), text_cell(each.column or ""), each.kind, text_cell(each.message)) for each in problems
+    )
     return csv_response(study, "problems.csv", ["row", "column", "kind", "problem"], rows)
