@@ -6,11 +6,15 @@ from django.http import FileResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import downloads, queries
+from experiments_app.downloads import sheets
 from experiments_app.services import batches, results, simulations
+from experiments_app.services.changes import require_launched
+from experiments_app.tabular.exports import TOOLS, BadLink
 
 from .base import StudyEndpoint, documented
 from .requests import CloseSerializer, DeadlineSerializer, VoidSerializer
@@ -39,6 +43,31 @@ class SheetWorkbook(StudyEndpoint):
     def get(self, request: Request, number: int, **path: Any) -> FileResponse:
         """The sheet for Excel, with the count of each treatment on a second worksheet."""
         return downloads.sheet_xlsx(self.study, queries.batch(self.study, number))
+
+
+class ToolSheet(StudyEndpoint):
+    @documented(
+        "download_sheet_for_tool",
+        CSV | {(200, "text/tab-separated-values"): OpenApiTypes.STR},
+        parameters=[
+            OpenApiParameter("tool", location="path", enum=list(TOOLS)),
+            OpenApiParameter("link", description="For `links`: a link with `assignment_id` as a pre-filled answer."),
+        ],
+    )
+    def get(self, request: Request, number: int, tool: str, **path: Any) -> StreamingHttpResponse:
+        """The sheet as a survey tool imports it. Keep the file's name."""
+        try:
+            return sheets.tool_sheet(self.study, queries.batch(self.study, number), tool, request.GET.get("link", ""))
+        except BadLink as error:
+            raise ValidationError({"link": str(error)}) from None
+
+
+class XlsForm(StudyEndpoint):
+    @documented("download_xlsform", XLSX)
+    def get(self, request: Request, **path: Any) -> FileResponse:
+        """A form for KoboToolbox, ODK or SurveyCTO that looks up the treatment by id and records the outcomes."""
+        require_launched(self.study)
+        return sheets.xlsform(self.study)
 
 
 class SheetLists(StudyEndpoint):

@@ -21,7 +21,11 @@ def csv_response(
 ) -> StreamingHttpResponse:
     # Excel needs a byte-order mark to read anything but ASCII, and some survey tools stumble on one.
     accented = not "".join(header).isascii() or study.roster_files.filter(published=True, ascii=False).exists()
-    lines = chain(["\ufeff"] * accented, csv_lines(header, rows))
-    response = StreamingHttpResponse(lines, content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, file_name(study, ending)) or "attachment"
+    return text_response(file_name(study, ending), chain(["\ufeff"] * accented, csv_lines(header, rows)))
+
+
+def text_response(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
+    kind = "tab-separated-values" if name.endswith(".tab") else "csv"
+    response = StreamingHttpResponse(lines, content_type=f"text/{kind}; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
     return response

@@ -1,16 +1,20 @@
-"""A batch's sheet: as CSV, as a workbook, and as lists to print."""
+"""A batch's sheet: as CSV, as a workbook, as lists to print, and for a survey tool with its form."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.http import FileResponse, Http404, StreamingHttpResponse
 
 from experiments_app import queries
 from experiments_app.models import Batch, Study
-from experiments_app.tabular import number_text, text_cell, workbook
+from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
+from experiments_app.tabular.exports import ID, RETURNED_IDS, TOOLS, Export, decimal_text, tool_names
+from experiments_app.tabular.header import fold
+from experiments_app.tabular.xlsform import XlsForm
 
-from .responses import csv_response, file_name
+from .responses import csv_response, file_name, text_response
 
 EXCEL_ROWS = 2**20 - 1  # below the header
 
@@ -39,6 +43,75 @@ def sheet_lists(study: Study, batch: Batch, by: str | None) -> tuple[list[str], 
     return header, dict(sorted(lists.items()))
 
 
+def tool_export(study: Study, tool: str) -> Export:
+    """The arm is left out: a tool would show it to the people who deliver the treatment."""
+    if tool not in TOOLS:
+        raise Http404(f"There is no sheet for this tool. Choose one of {', '.join(TOOLS)}.")
+    names, described = exported_names(study), list(_described(study))
+    shown = [*(described or ["row"]), *(factor.name for factor in study.design.factors)]
+    return Export(TOOLS[tool], {name: names[name] for name in shown}, described)
+
+
+def tool_sheet(study: Study, batch: Batch, tool: str, link: str = "") -> StreamingHttpResponse:
+    """Raises BadLink if the tool takes personal links and `link` cannot be made into them."""
+    export = tool_export(study, tool)
+    header, rows = _table(study, batch, decimal_text, str)
+    places = [0, *(header.index(name) for name in export.names)]
+    lines = export.lines(([str(row[at]) for at in places] for row in rows), link)
+    # A form looks for one name, whichever batch is out.
+    name = f"{attachment(study)}{'' if export.tool.xlsform else f'batch{batch.number}'}"
+    return text_response(f"{name}.{'tab' if export.tool.tabs else 'csv'}", lines)
+
+
+def xlsform(study: Study) -> FileResponse:
+    design = study.design
+    form = XlsForm(
+        title=study.name,
+        sheet=attachment(study),
+        names=exported_names(study),
+        factors=[factor.name for factor in design.factors],
+        outcomes=[Field(each.name, each.kind == "binary", each.low, each.high) for each in design.measures],
+        units={each.name: each.unit for each in design.factors} | {each.name: each.unit for each in design.measures},
+        gates={each.name: each.zero_when for each in design.outcomes},
+        roster=bool(design.roster),
+    )
+    return FileResponse(form.workbook(), as_attachment=True, filename=file_name(study, "form.xlsx"))
+
+
+def attachment(study: Study) -> str:
+    """The stem of a tool's file: letters only, and different for each study."""
+    return f"{'simulated' if study.simulation else 'sheet'}{study.id_prefix.lower()}"
+
+
+def exported_names(study: Study) -> dict[str, str]:
+    """What the survey tools call each of the study's names."""
+    design = study.design
+    factors, measures = [each.name for each in design.factors], [each.name for each in design.measures]
+    return tool_names([*factors, *measures, "row", *_described(study)])
+
+
+def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choices:
+    """The choices, with each column that this file has only under the name it was exported by."""
+    labels, layout = {fold(label): label for label in header}, study.design.roster
+
+    def found(*names: str | None) -> str | None:
+        return next((labels[fold(name)] for name in names if name and fold(name) in labels), None)
+
+    names, columns = exported_names(study), dict(choices.columns)
+    for name in (measure.name for measure in study.design.measures):
+        if columns.get(name) != "" and not found(columns.get(name), name) and (label := found(names[name])):
+            columns[name] = label
+    ids = None if found(choices.id_column, ID, layout.id if layout else None) else found(*RETURNED_IDS)
+    return replace(choices, id_column=ids or choices.id_column, columns=columns)
+
+
+def _described(study: Study) -> dict[str, int]:
+    """The roster's columns on a sheet, each with its place among a unit's id, stratum, cluster and carried cells."""
+    layout = study.design.roster
+    names = [layout.id, layout.stratum, layout.cluster, *layout.carry] if layout else []
+    return {name: names.index(name) for name in names if name}
+
+
 def _title(batch: Batch) -> str:
     return f"{'void-' * (batch.status == Batch.Status.VOID)}batch-{batch.number}"
 
@@ -54,8 +127,7 @@ def _table(
         rows = ((code, row, *entries[key - first_key]) for row, (code, key) in enumerate(stored, 1))
         return ["assignment_id", "row", *ending], rows
 
-    names = [layout.id, layout.stratum, layout.cluster, *layout.carry]
-    shown = {name: names.index(name) for name in names if name}
+    shown = _described(study)
 
     def with_units() -> Iterator[tuple[Any, ...]]:
         fields = ["code", "treatment_id", "unit__carried", "unit__label", "unit__stratum", "unit__cluster"]

@@ -1,5 +1,6 @@
 """Which results are in, and what would another file of them change?"""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -7,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from experiments_app import queries
+from experiments_app.downloads.sheets import as_exported
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files, previews, results, uploads
 from experiments_app.services.changes import require_launched
@@ -24,7 +26,8 @@ from .tables import SAMPLE_ROWS, Table
 def show(request: Request, study: Study) -> HttpResponse:
     require_launched(study)
     listed = queries.uploads(study).select_related("user").reverse()
-    return render(request, "upload/list.html", {"study": study, "uploads": listed})
+    waiting = study.waiting_files.filter(purpose=WaitingFile.Purpose.RESULTS).values("pk", "name")
+    return render(request, "upload/list.html", {"study": study, "uploads": listed, "waiting": waiting})
 
 
 @study_view("GET", "POST")
@@ -40,12 +43,20 @@ def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
     seen = previews.preview(study, bytes(waiting.content), choices)
+    exported = as_exported(study, choices, seen.answers.header)
+    if exported.columns != choices.columns:
+        choices = replace(choices, columns=exported.columns)
+        files.choose(waiting=waiting, choices=choices)
+        seen = previews.preview(study, bytes(waiting.content), choices)
     columns = _column_questions(study, seen)
     asked = {question.key for question in seen.answers.questions}
     return {
         "seen": seen,
         "questions": seen.answers.questions,
         "counts": seen.counts,
+        # Only proposed: a tool writes its own id column whether or not the sheet's ids were put in it.
+        "returned_ids": exported.id_column if exported.id_column != choices.id_column else None,
+        "remembered": bool(study.reading) and all(waiting.choices.get(k) == v for k, v in study.reading.items()),
         "columns": [column for key, column in columns.items() if key not in asked],
         "absent": [measure.name for measure in study.design.measures if measure.name not in seen.answers.columns],
         "sample": _sample(seen),

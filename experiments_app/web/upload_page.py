@@ -6,18 +6,22 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db.models.functions import Length
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
 
+from experiments_app import downloads
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files
 from experiments_app.services.changes import Refusal
 from experiments_app.tabular import BadChoice, Choices, Question, UnreadableFile
 
-from . import pilot_page, results_page, roster_page
+from . import meanings, pilot_page, results_page, roster_page
 from .study_views import Request, study_view
 
 CHOICE = "choice:"  # the prefix of the form fields that answer the reader's questions
+LARGE = 2**20  # bytes: a workbook of this size takes about a second to read
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,26 @@ def receive(request: Request, study: Study) -> HttpResponse:
 @study_view("GET")
 def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(study, file_id)
-    context: dict[str, Any] = {"study": study, "waiting": waiting}
+    if "now" not in request.GET and _is_large(waiting):
+        return render(request, "upload/reading.html", {"study": study, "waiting": waiting})
+    return _preview(request, study, waiting)
+
+
+@study_view("GET")
+def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
+    """Polled during a long read. No content tells htmx to leave the bar as it is."""
+    if share := study.waiting_files.filter(pk=file_id).values_list("progress", flat=True).first():
+        return render(request, "upload/progress.html", {"share": share})
+    return HttpResponse(status=204)
+
+
+@study_view("GET")
+def problems(request: Request, study: Study, file_id: UUID) -> HttpResponseBase:
     try:
-        context |= KINDS[waiting.purpose].look(study, waiting, Choices.from_dict(waiting.choices))
-    except UnreadableFile as error:
-        return render(request, "upload/unreadable.html", context | {"error": error})
-    context["questions"] = [(question, _proposed(question, context.get("seen"))) for question in context["questions"]]
-    return render(request, f"upload/{waiting.purpose}.html", context)
+        seen = _look(study, _waiting(study, file_id)).get("seen")
+    except UnreadableFile:
+        seen = None
+    return downloads.problems_csv(study, seen.all_problems()) if seen else redirect("upload", study.pk, file_id)
 
 
 @study_view("POST")
@@ -85,15 +102,33 @@ def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 
 
 @study_view("POST")
+def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse:
+    waiting, typed = _waiting(study, file_id), meanings.posted(request.POST)
+    if any(meaning.error for meaning in typed):
+        messages.error(request, "The numbers were not applied. Correct the one that is marked below.")
+        return _preview(request, study, waiting, meanings=typed, more_codes=request.POST.get("codes", ""))
+    files.choose(waiting=waiting, choices=meanings.applied(Choices.from_dict(waiting.choices), typed, request.POST))
+    return redirect("upload", study.pk, file_id)
+
+
+@study_view("POST")
 def confirm(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     # The page sends only the consents that its preview called for.
-    consent = files.Consent(**{field.name: field.name in request.POST for field in fields(files.Consent)})
+    agreed = [field.name for field in fields(files.Consent) if field.name in request.POST]
     waiting = _waiting(study, file_id)
+    if "now" not in request.POST and _is_large(waiting):
+        return render(request, "upload/reading.html", {"study": study, "waiting": waiting, "sent": [*agreed, "now"]})
+    response = _save(request, study, waiting, files.Consent(**dict.fromkeys(agreed, True)))
+    return HttpResponseClientRedirect(response["Location"]) if "HX-Request" in request.headers else response
+
+
+def _save(request: Request, study: Study, waiting: WaitingFile, consent: files.Consent) -> HttpResponse:
     try:
-        saved = KINDS[waiting.purpose].save(waiting, request.user, consent)
+        with files.tracked(waiting):
+            saved = KINDS[waiting.purpose].save(waiting, request.user, consent)
     except (Refusal, UnreadableFile) as error:
         messages.error(request, f"Nothing was saved. {error}")
-        return redirect("upload", study.pk, file_id)
+        return redirect("upload", study.pk, waiting.pk)
     messages.success(request, saved)
     return redirect(KINDS[waiting.purpose].next_page, study.pk)
 
@@ -105,15 +140,37 @@ def discard(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     return redirect("study", study.pk)
 
 
-def _proposed(question: Question, seen: Any) -> str | None:
-    if seen is None:
+def _look(study: Study, waiting: WaitingFile) -> dict[str, Any]:
+    with files.tracked(waiting):
+        return KINDS[waiting.purpose].look(study, waiting, Choices.from_dict(waiting.choices))
+
+
+def _preview(request: Request, study: Study, waiting: WaitingFile, **typed: Any) -> HttpResponse:
+    context: dict[str, Any] = {"study": study, "waiting": waiting}
+    try:
+        context |= _look(study, waiting)
+    except UnreadableFile as error:
+        return render(request, "upload/unreadable.html", context | {"error": error})
+    if seen := context.get("seen"):
+        choices = Choices.from_dict(waiting.choices)
+        context |= {"meanings": meanings.listed(seen.answers, choices), "answered": meanings.other_answers(choices)}
+    context["questions"] = [(question, _proposed(question, context)) for question in context["questions"]]
+    return render(request, f"upload/{waiting.purpose}.html", context | typed)
+
+
+def _proposed(question: Question, context: dict[str, Any]) -> str | None:
+    if "seen" not in context:
         return None
-    answers = seen.answers
+    answers = context["seen"].answers
     columns = {f"columns.{name}": label for name, label in answers.columns.items()}
-    return (columns | {"id_column": answers.id_column}).get(question.key)
+    return (columns | {"id_column": context.get("returned_ids") or answers.id_column}).get(question.key)
+
+
+def _is_large(waiting: WaitingFile) -> bool:
+    return WaitingFile.objects.alias(size=Length("content")).filter(pk=waiting.pk, size__gt=LARGE).exists()
 
 
 def _waiting(study: Study, file_id: UUID) -> WaitingFile:
-    if waiting := study.waiting_files.filter(pk=file_id).first():
+    if waiting := study.waiting_files.defer("content").filter(pk=file_id).first():
         return waiting
     raise Refusal("That file is no longer waiting: it was saved, discarded or left for more than a day.", "file")

@@ -40,6 +40,9 @@ OF_A_STUDY = {
     "batch": ("GET", "batch"),
     "batch-sheet": ("GET", "batch"),
     "batch-workbook": ("GET", "batch"),
+    "batch-tools": ("GET", "batch"),
+    "batch-tool-sheet": ("GET", "tool"),
+    "study-xlsform": ("GET", ""),
     "batch-lists": ("GET", "batch"),
     "batch-packing": ("GET", "batch"),
     "batch-deadline": ("GET POST", "batch"),
@@ -53,6 +56,9 @@ OF_A_STUDY = {
     "upload-new": ("POST", ""),
     "upload": ("GET", "file"),
     "upload-choose": ("POST", "file"),
+    "upload-meanings": ("POST", "file"),
+    "upload-progress": ("GET", "file"),
+    "upload-problems": ("GET", "file"),
     "upload-columns": ("POST", "file"),
     "upload-confirm": ("POST", "file"),
     "upload-discard": ("POST", "file"),
@@ -79,9 +85,11 @@ def study(owner):
 @pytest.fixture
 def endings(study, owner):
     waiting = files.hold_file(study=study, user=owner, name="results.csv", content=results(sheet_rows(study)))
+    WaitingFile.objects.update(progress=0.5)
     return {
         "": [],
         "batch": [2],
+        "tool": [2, "redcap"],
         "chart": [queries.decision(study, 1).pk, "cubes"],
         "file": [waiting.pk],
         "concern": [2, 0],
@@ -121,6 +129,6 @@ def test_a_study_of_ones_own_is_no_way_to_anothers_charts_or_files(client, outsi
     for name, (methods, ending) in OF_A_STUDY.items():
         if ending in ("chart", "file", "upload", "voided"):
             response = client.generic(methods.split()[-1], reverse(name, args=[own.pk, *endings[ending]]))
-            assert response.status_code == 404 or response.url == reverse("study", args=[own.pk])
+            assert response.status_code in (204, 404) or response.url == reverse("study", args=[own.pk])
     assert stored() == before
     assert list(client.get(reverse("studies")).context["studies"]) == [own]

@@ -1,8 +1,9 @@
 import pytest
 
 from experiments_app.models import WaitingFile
+from tests.remote import parse
 from tests.studies import data_rows, fresh, launched, results, sheet_rows, upload
-from tests.web.reading import Sent, words
+from tests.web.reading import Sent, address, entries, words
 
 
 @pytest.fixture
@@ -57,3 +58,55 @@ def test_a_discarded_file_leaves_nothing(client, study):
 @pytest.mark.parametrize("content", [b"", b"%PDF-1.7\n\x00\x01"])
 def test_a_file_that_is_no_table_says_so(client, study, content):
     assert "week 1.csv could not be read" in words(Sent(client, study, content).page)
+
+
+def test_words_get_numbers_in_place_and_the_next_file_needs_no_answers(client, study):
+    rows, said = sheet_rows(study), ["Agree", "agree ", "<b>Disagree", "Rather not say", "55"]
+    content = results(rows[:5], lambda row: said[int(row["row"]) - 1], column="Q7")
+    sent = Sent(client, study, content)
+    assert "Agree in spent 2 <b>Disagree in spent 1" in sent.post("choose", {"choice:columns.spent": "Q7"})
+    typed = entries(sent.page, "meanings") | {"number:0": "4,5", "number:1": "low", "blank:2": "on", "codes": "-5, 55"}
+    assert "were not applied" in sent.post("meanings", typed)
+    assert entries(sent.page, "meanings").items() >= {"number:0": "4,5", "blank:2": "on", "codes": "-5, 55"}.items()
+    assert "values coded as no answer: 2" in sent.post("meanings", typed | {"number:1": "-1"})
+    sent.confirm()
+    assert values(study) == ["4.5", "4.5", "-1"]
+
+    later = Sent(client, study, results(rows[5:6], lambda row: "AGREE", column="Q7"))
+    assert "remembered from the last upload" in words(later.page)
+    assert "Saved 1 result" in later.confirm()
+
+
+def test_a_number_or_a_code_can_be_withdrawn(client, study):
+    sent = Sent(client, study, results(sheet_rows(study)[:2], lambda row: ["Agree", "7"][int(row["row"]) - 1]))
+    assert "Save 1 result" in sent.post("meanings", entries(sent.page, "meanings") | {"number:0": "4", "codes": "7"})
+    typed = entries(sent.page, "meanings") | {"number:0": ""}
+    del typed["missing"]
+    assert "Invalid 1" in sent.post("meanings", typed)
+    sent.confirm()
+    assert values(study) == ["7"]
+
+
+def test_every_problem_row_downloads(client, study):
+    sent = Sent(client, study, results(sheet_rows(study)[:1], lambda row: "lots") + b"\nNOBODY,1" * 300)
+    assert f"{sent.address}problems.csv" in sent.page.text
+    listed = parse(client.get(f"{sent.address}problems.csv").getvalue())
+    assert [row["row"] for row in listed] == list(map(str, range(2, 303)))
+
+
+def test_a_file_that_was_left_can_be_returned_to(client, study):
+    sent = Sent(client, study, results(sheet_rows(study)))
+    assert sent.address in client.get(address("results", study)).text
+
+
+def test_a_large_file_shows_its_progress_and_works_without_scripts(client, study):
+    lines = [f"{row['assignment_id']},3,{'x' * 30_000}" for row in sheet_rows(study)[:39]]
+    sent = Sent(client, study, "\n".join(["assignment_id,spent,notes", *lines, "NOBODY,1,x"]).encode())
+    assert "Reading week 1.csv" in words(sent.page)
+    assert client.get(f"{sent.address}progress/").status_code == 204
+    WaitingFile.objects.update(progress=0.42)
+    assert "42% read" in words(client.get(f"{sent.address}progress/"))
+    sent.page = client.get(f"{sent.address}?now")
+    assert "Saving week 1.csv" in sent.confirm()
+    assert values(study) == []
+    assert "Saved 39 results" in sent.confirm()

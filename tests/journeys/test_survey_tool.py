@@ -1,0 +1,59 @@
+import json
+from urllib.parse import urljoin
+
+from tests.studies import DESIGN, parse
+
+LABELS = ["Agree", "Strongly agree", "Disagree", "Prefer not to say"]
+
+
+def export(ids, comment=""):
+    """As Qualtrics writes it: three header records, labels for answers, and the researcher's own preview."""
+    names = ["StartDate", "Status", "Finished", "ResponseId", "ExternalReference", "Q1", "Q2"]
+    texts = ["Start Date", "Response Type", "Finished", "Response ID", "External Data Reference", "Worth it?", "Why?"]
+    lines = [",".join(names), ",".join(texts), ",".join(f'"{{""ImportId"":""{name}""}}"' for name in names)]
+    lines.append("2026-03-01 09:00:00,Survey Preview,True,R_0,,Agree,")
+    lines += [
+        f"2026-03-02 09:00:00,IP Address,True,R_{n},{code},{LABELS[n % 4]},{comment}" for n, code in enumerate(ids)
+    ]
+    return {"name": "export.csv", "mimeType": "text/csv", "buffer": "\n".join(lines).encode()}
+
+
+def upload(visitor, file):
+    visitor.page.get_by_label("File of results").set_input_files(file)
+    visitor.press("Preview the results")
+
+
+def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path):
+    visitor, page = signed_in, signed_in.page
+    (design := tmp_path / "design.json").write_text(json.dumps(DESIGN | {"outcomes": [{"name": "worth"}]}))
+    page.goto(urljoin(page.url, "/studies/import/"))
+    page.locator("input[type=file]").set_input_files(design)
+    page.locator("main button.primary").click()
+    visitor.press("Launch the study")
+    visitor.press("For a survey tool")
+    visitor.inspect("tools")
+    visitor.press("Qualtrics")
+    visitor.sees("no email addresses")
+    ids = [row["ExternalDataReference"] for row in parse(visitor.download("Download the sheet"))]
+
+    visitor.press("Overview")
+    upload(visitor, export(ids[:20]))
+    page.get_by_label("no column called worth").select_option("Q1")
+    visitor.inspect("export-question")
+    visitor.press("Continue")
+    visitor.sees("Recognised as an export from Qualtrics")
+    visitor.sees("Set aside, preview")
+    visitor.fill({f"Number for {label} in worth": number for label, number in zip(LABELS, "452", strict=False)})
+    page.get_by_label("Prefer not to say in worth is no answer").check()
+    visitor.inspect("export-labels")
+    visitor.press("Read the file with these")
+    visitor.press("Save 15 results")
+    visitor.sees("15 of 40 results in")
+
+    # Long comments make this one large enough to be read and saved behind a progress bar.
+    upload(visitor, export(ids, "x" * 30_000))
+    visitor.sees("remembered from the last upload")
+    visitor.inspect("export-remembered")
+    visitor.press("Save 15 results")
+    visitor.sees("Saved 15 results from export.csv")
+    visitor.sees("30 of 40 results in")
