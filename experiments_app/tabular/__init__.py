@@ -1,8 +1,8 @@
 """Reading survey files as people save them, and writing sheets.
 
-A file passes through four steps: `source` or `workbooks` turns bytes into records, `opening` and `header` find the
-worksheet and the column names, `table` keeps the text of the columns in use, and `answers` turns that text into numbers
-through `values`.
+A file passes through five steps: `archives`, `source` or `workbooks` turns bytes into records, `opening` and `locating`
+find the table and its column names, `screening` applies the survey tool's profile from `tools`, `table` keeps the text
+of the columns in use, and `answers` turns that text into numbers through `values`.
 """
 
 from .answers import Answers, read_answers, read_header

@@ -1,7 +1,7 @@
 """Reading a file of results, a roster or a pilot: an id, some numbers and some text from each row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from .choices import Choices
 from .findings import Problem, Question
 from .header import Header
-from .mapping import ColumnMapping, map_columns
+from .mapping import map_columns
 from .opening import open_table
-from .table import Table, read_table
+from .screening import Screen
+from .table import Column, Table, read_table
 from .values import ColumnReader, Field, read_texts
 
 
@@ -32,6 +33,9 @@ class Answers:
     sheet: str | None = None  # the worksheet that was read
     tool: str | None = None  # the survey tool that wrote the file, if it is recognised
     unmapped: dict[str, dict[str, int]] = field(default_factory=dict)  # field -> commonest texts that are no number
+    captions: dict[str, str] = field(default_factory=dict)  # header text -> its question, where the file has both
+    signatures: dict[str, str] = field(default_factory=dict)  # of the columns used, for `Choices.remembered`
+    unfinished: int = 0  # responses that are unfinished and have answers, whether or not these were used
 
 
 def read_header(data: bytes, choices: Choices) -> tuple[list[str], list[Question]]:
@@ -70,34 +74,55 @@ def read_answers(
     if isinstance(header, Question):
         return Answers([], None, {}, questions=[header])
     mapping = map_columns(header, id_names, names, choices, texts, every_column)
+    outline = Answers(
+        list(header.labels),
+        mapping.id_column,
+        mapping.columns,
+        questions=mapping.questions,
+        sheet=header.sheet,
+        tool=header.tool.name if header.tool else None,
+        signatures=mapping.signatures,
+        captions=header.questions_asked,
+    )
     if mapping.questions:
-        return Answers(
-            list(header.labels), mapping.id_column, mapping.columns, questions=mapping.questions, sheet=header.sheet
-        )
+        return outline
     own_ids = every_column or (other_id_name and mapping.id_column not in header.find(id_name or ""))
     labels = list(dict.fromkeys(mapping.columns.values()))
-    table = read_table(header, mapping.id_column, labels, choices.ids if own_ids and id_names else None)
-    return _answers(header, mapping, table, fields, texts, choices)
+    screen = Screen(header, mapping.id_column, labels, choices.unfinished, every_column)
+    table = read_table(header, screen.rows(), mapping.id_column, labels, choices.ids if own_ids and id_names else None)
+    table = replace(table, set_aside=screen.set_aside + table.set_aside, questions=screen.questions + table.questions)
+    # A merged cell describes each unit beside it, but a merged result is one measurement.
+    described = names if every_column and id_names else texts
+    columns = {name: _column(header, table, label, name in described) for name, label in mapping.columns.items()}
+    return _answers(replace(outline, unfinished=screen.unfinished), header, table, columns, fields, texts, choices)
+
+
+def _column(header: Header, table: Table, label: str, fill: bool) -> Column:
+    column, at = next(column for column in table.columns if column.label == label), header.labels[label]
+    merges = [(first, last) for where, first, last in header.source.notes.merges if where == at and fill]
+    return column.filled_down(table.rows, merges)
 
 
 def _answers(
+    outline: Answers,
     header: Header,
-    mapping: ColumnMapping,
     table: Table,
+    columns: dict[str, Column],
     fields: Sequence[Field],
     texts: Sequence[str],
     choices: Choices,
 ) -> Answers:
-    by_label = {column.label: column for column in table.columns}
-    columns = {name: by_label[label] for name, label in mapping.columns.items()}
+    labelled = {label: header.source.notes.value_labels.get(at, {}) for label, at in header.labels.items()}
+    point = header.source.point_is_decimal or bool(header.tool and header.tool.writes_points)
+    id_labels = labelled.get(outline.id_column or "")
     values, problems, set_aside = {}, table.problems, table.set_aside
     questions, words = {question.key: question for question in table.questions}, {}
     for name in (name for name in columns if name in texts):
-        words[name], errors = read_texts(columns[name], table.rows)
+        words[name], errors = read_texts(columns[name], table.rows, labelled[columns[name].label])
         problems += errors
     unmapped = {}
     for name, target in {target.name: target for target in fields if target.name in columns}.items():
-        reader = ColumnReader(target, columns[name], table.rows, choices, header.source.point_is_decimal)
+        reader = ColumnReader(target, columns[name], table.rows, choices, point, labelled[columns[name].label])
         values[name] = reader.read()
         problems += reader.problems
         set_aside += reader.set_aside
@@ -105,11 +130,9 @@ def _answers(
             unmapped[name] = reader.unmapped
         for question in reader.questions:
             questions.setdefault(question.key, question)
-    return Answers(
-        header=list(header.labels),
-        id_column=mapping.id_column,
-        columns=mapping.columns,
-        ids=table.ids,
+    return replace(
+        outline,
+        ids=[id_labels.get(key, key) for key in table.ids] if id_labels else table.ids,
         rows=table.rows,
         values=values,
         problems=sorted(problems, key=lambda problem: problem.row or 0),
@@ -117,5 +140,4 @@ def _answers(
         set_aside=dict(set_aside),
         texts=words,
         unmapped=unmapped,
-        sheet=header.sheet,
     )

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from .unpack import NOT_CALCULATED
 
 STATA_MISSING = {".", *(f".{letter}" for letter in string.ascii_lowercase)}
-NO_ANSWER = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "##n/a##", *STATA_MISSING}
+NO_ANSWER = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "nan", "##n/a##", *STATA_MISSING}
 ZERO_OR_NO_ANSWER = {"-", "--", "none", "nil"}  # an accounting format shows zero as a dash; a typist means "not known"
+# In a value's label, a sign that the value is a code.
+UNANSWERED = re.compile(r"\b(?:do(?:n'?t| not) know|dk|refus\w*|not applicable|n/a|missing|no (?:answer|response))\b")
 ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", NOT_CALCULATED}
 TRUTH = {
     **dict.fromkeys(["yes", "y", "true", "t", "oui", "vrai", "ja", "wahr", "sí", "si", "verdadero", "sim"], 1.0),

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 LONGEST_TITLE = 255  # characters; Excel allows 31
+# What holds for a survey. The rest, such as what 1,234 means or which batch is meant, holds only for one file.
+LASTING = {"id_column", "columns", "labels", "missing", "codes", "percent", "repeats", "unfinished", "zeros"}
 OPTIONS = {
     "decimal": (".", ","),
     "percent": ("points", "fraction"),
@@ -40,6 +42,7 @@ class Choices:
     sheet: str | None = None  # the title of the worksheet to read
     unfinished: str | None = None  # whether the answers in unfinished responses count: "use" or "skip"
     zeros: str | None = None  # whether 7 is the roster's 007: "match" or "no"
+    earlier: Mapping[str, str] = field(default_factory=dict)  # a question's key -> its column's signature back then
     batch: int | None = None  # which batch a file is for, when its units were in several
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,7 +53,7 @@ class Choices:
     def from_dict(cls, document: Mapping[str, Any]) -> "Choices":
         """The reverse of `to_dict`. The keys of questions, such as "columns.bought", are taken too."""
         choices = cls()
-        for key, value in document.items():
+        for key, value in sorted(document.items(), key=lambda item: item[0] == "earlier"):
             choices = choices.settle(key, value)
         return choices
 
@@ -58,7 +61,7 @@ class Choices:
         """These choices and one more: the answer to the question with this key."""
         name, _, entry = key.partition(".")
         change: Any
-        if name in ("columns", "codes", "ids", "labels"):
+        if name in ("columns", "codes", "ids", "labels", "earlier"):
             entries = _mapping(key, {entry: value} if entry else value or {})
             change = {**getattr(self, name), **{item: _entry(name, item, given) for item, given in entries.items()}}
         elif key == "missing":
@@ -73,7 +76,14 @@ class Choices:
             change = None if value in (None, "") else _text(key, value, OPTIONS.get(key))
         else:
             raise BadChoice(key, f"There is no choice called '{key}'.")
-        return replace(self, **{name: change})
+        answered = {key, *(f"{key}.{item}" for item in value or ())} if key == "columns" else {key}
+        earlier = {item: signature for item, signature in self.earlier.items() if item not in answered}
+        return replace(self, **{"earlier": earlier} | {name: change})
+
+    def remembered(self, signatures: Mapping[str, str]) -> dict[str, Any]:
+        """What later files start from, once a file whose `Answers` had these signatures is stored."""
+        kept = {key: value for key, value in self.to_dict().items() if key in LASTING}
+        return kept | {"earlier": {**self.earlier, **signatures}} if kept else {}
 
 
 def _entry(name: str, item: str, value: Any) -> Any:

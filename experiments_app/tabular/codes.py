@@ -1,5 +1,7 @@
 """Spotting numbers such as -99 that a survey uses for "no answer"."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,7 @@ SHORT_GAP, LONG_GAP = 0.4, 0.1
 FEW = 20  # with fewer values than this, gaps are common, and a short code needs one as wide as their range
 DEEPER = 3  # -99 stands out if it is this many times as far below zero as any other value
 HEAP = 3  # a long code among the other values stands out if it is this many times as common as any of them
+CHANCE = 2.5  # standard errors by which a count can differ from what is expected
 
 
 def suspected_codes(values: NDArray[np.float64], allowed: NDArray[np.bool_]) -> list[float]:
@@ -37,11 +40,22 @@ def suspected_codes(values: NDArray[np.float64], allowed: NDArray[np.bool_]) -> 
     return suspected
 
 
+def _is_tail(count: int, others: NDArray[np.float64]) -> bool:
+    """Whether this many -1s are what the numbers of 0s and 1s lead one to expect, as whole numbers thin out."""
+    zeros, ones = int((others == 0).sum()), int((others == 1).sum())
+    if zeros - ones > CHANCE * math.sqrt(zeros + ones) and count < ones / 4:
+        return False  # counts pile up against zero and stop there
+    expected = min(zeros + 1, (zeros + 1) ** 2 / (ones + 1))
+    return bool(others.min() <= 1 + others.std() and count <= expected + CHANCE * math.sqrt(expected))
+
+
 def _stands_apart(code: float, count: int, others: NDArray[np.float64], commonest: int) -> bool:
     long = abs(code) > 100
     if not others.size:
         return long or code < -1
     low, high = others.min(), others.max()
+    if code == -1 and low >= 0 and (others == np.round(others)).all():
+        return not _is_tail(count, others)
     if code < 0 <= low and (code < -1 or count > 1):
         return True
     if code < min(-10, DEEPER * low):

@@ -1,23 +1,24 @@
-"""Finding the row of column names, and the columns that were asked for."""
+"""A table's column names, and finding the columns that were asked for."""
 
+import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import islice
-from statistics import median_high
 
 from .findings import UnreadableFile
 from .progress import tracked
 from .source import MAX_COLUMNS, MAX_ROWS, Source
+from .tools import Tool
 
-SEARCHED_ROWS = 50  # filled rows; titles and notes above a table are far shorter
-SEARCHED_LINES = 10_000  # empty rows included
+GLANCE = 200  # rows; an export starts with the previews, which have no ids
 NAME_LENGTH = 300  # characters compared; question texts differ well before this
 LIKENESS = 0.75  # a typo or a plural passes, another word does not
+SHORT = 3  # a name of no more letters than this turns up inside other words
 
 
 def fold(name: str) -> str:
@@ -29,9 +30,11 @@ def fold(name: str) -> str:
 @dataclass(frozen=True)
 class Header:
     source: Source
-    row: int
+    row: int  # the last of its records
     cells: list[str]
     sheet: str | None = None  # the worksheet's title
+    captions: Sequence[str] = ()  # each column's question text or variable label, if the file has both
+    tool: Tool | None = None
 
     @cached_property
     def labels(self) -> dict[str, int]:
@@ -44,68 +47,76 @@ class Header:
             if name
         }
 
-    def body(self) -> Iterator[list[str]]:
+    def body(self, quietly: bool = False) -> Iterator[list[str]]:
         """The rows below. Too many are refused before any work is spent on them."""
         last, most = self.row + MAX_ROWS, self.source.most_rows
         if most > last and next(islice(self.source.records(), last, None), None) is not None:
             raise UnreadableFile(f"The file has more than {MAX_ROWS:,} rows. Split it into several files.")
-        return tracked(islice(self.source.records(), self.row, None), most)
+        rows = islice(self.source.records(), self.row, None)
+        return rows if quietly else tracked(rows, most)
 
     def find(self, name: str, chosen: str | None = None) -> list[str]:
         """The labels of the columns that could be meant. A choice made for another file gives way to the name."""
         if chosen in self.labels:
             return [chosen]
         for wanted in filter(None, (chosen, name)):
-            key = fold(wanted)
-            if found := [label for label, at in self.labels.items() if self._folded[at] == key]:
-                return found
+            keys = {fold(wanted), wanted.lower()} - {""}
+            for spellings in self._spellings:
+                if found := [label for label, at in self.labels.items() if spellings[at] in keys]:
+                    return found
         return []
 
-    def propose(self, name: str, taken: Collection[str | None]) -> str | None:
-        """The column most like this name, such as `visit-bought` for `bought`, if one is like it at all."""
-        key = fold(name)
-        scores = {label: _likeness(key, self._folded[at]) for label, at in self.labels.items() if label not in taken}
+    def propose(self, name: str, taken: Collection[str | None], least: float = LIKENESS) -> str | None:
+        """The column most like this name, such as `visit-bought` or `What was bought?` for `bought`, if any is."""
+        scores = {
+            label: max(_likeness(name, self.cells[at]), _likeness(name, self._captions[at]))
+            for label, at in self.labels.items()
+            if label not in taken
+        }
         best = max(scores, key=scores.__getitem__, default=None)
-        return best if best is not None and scores[best] >= LIKENESS else None
+        return best if best is not None and scores[best] >= least else None
+
+    def signature(self, label: str, name: str) -> str:
+        """What made this column the one for this name: its own name, its question, and its rivals."""
+        rivals = [fold(other) for other in self.find(name) if other != label]
+        facts = [fold(label), fold(self.questions_asked.get(label, "")), *rivals]
+        return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:12]
+
+    def system_column(self, name: str) -> int | None:
+        """The position of a tool's own column. A question can have the same name, so ODK's is the last of them."""
+        found = [at for at, cell in enumerate(self.cells) if cell.strip().lower() == name]
+        return found[-1 if self.tool and self.tool.groups else 0] if found else None
+
+    def loaded_ids(self) -> str | None:
+        """The column in which the tool gives back ids that were loaded into it, if its first rows have any."""
+        for at in map(self.system_column, self.tool.ids if self.tool else ()):
+            rows = islice(self.source.records(), self.row, self.row + GLANCE)
+            if at is not None and any("".join(cells[at : at + 1]).strip() for cells in rows):
+                return next(label for label, position in self.labels.items() if position == at)
+        return None
 
     @cached_property
-    def _folded(self) -> list[str]:
-        return [fold(cell) for cell in self.cells]
+    def questions_asked(self) -> dict[str, str]:
+        """The question text of each column that has one beside its name."""
+        texts = {label: " ".join(self._captions[at].split()) for label, at in self.labels.items()}
+        return {label: text for label, text in texts.items() if text and fold(text) not in fold(label)}
 
+    @cached_property
+    def _captions(self) -> list[str]:
+        return [*self.captions, *[""] * len(self.cells)][: len(self.cells)]
 
-def find_header(sources: Sequence[Source], names: Iterable[str], narrowest: int) -> Header:
-    """The row, in any of the sources, that holds most of these names; failing that, the first that looks like names."""
-    keys = {fold(name) for name in names} - {""}
-    samples = [(source, *_sample(source)) for source in sources]
-    best: tuple[tuple[int, ...], Header] | None = None
-    for source, rows, _ in samples:
-        usual_width = median_high([sum(map(bool, cells)) for _, cells in rows] or [0])
-        # pandas and R leave their first column, of row numbers, without a name.
-        numbered = median_high([cells[0].isdecimal() for _, cells in rows] or [False])
-        for row, cells in rows:
-            named = [cells[0] or "#", *cells[1:]] if numbered and len(cells) > narrowest else cells
-            rank = *_rank(named, keys, usual_width, narrowest), usual_width, -row
-            if best is None or rank > best[0]:
-                best = rank, Header(source, row, cells)
-    if best and len(best[1].labels) >= narrowest:
-        return best[1]
-    cause = "has no row of column names separated by commas, semicolons or tabs" if best else "is empty"
-    raise next((error for _, _, error in samples if error), UnreadableFile(f"The file {cause}."))
-
-
-def _sample(source: Source) -> tuple[list[tuple[int, list[str]]], UnreadableFile | None]:
-    """The first filled rows, and what cut them short: often only that this is the wrong delimiter."""
-    rows: list[tuple[int, list[str]]] = []
-    try:
-        for row, cells in enumerate(islice(source.records(), SEARCHED_LINES), 1):
-            check_width(row, cells)
-            if any(map(str.strip, cells)):
-                rows.append((row, cells))
-            if len(rows) == SEARCHED_ROWS:
-                break
-    except UnreadableFile as error:
-        return rows, error
-    return rows, None
+    @cached_property
+    def _spellings(self) -> list[list[str]]:
+        """What each column answers to, in order of preference: its name, that without its groups, its question."""
+        bare, names = [""] * len(self.cells), set(self.cells)
+        if self.tool and self.tool.groups:
+            # After a question's own name comes one of its choices, not a field.
+            parts = (cell.rpartition(self.tool.groups) for cell in self.cells)
+            bare = ["" if group and group in names else name for group, _, name in parts]
+        # KoboToolbox's own _id and _status are not a researcher's id and status.
+        own = {cell for cell in self.cells if self.tool and cell.startswith("_")}
+        spellings = (self.cells, bare, self._captions)
+        return [[text.lower() if text in own else fold(text) for text in texts] for texts in spellings]
 
 
 def check_width(row: int, cells: Sequence[str]) -> None:
@@ -113,15 +124,17 @@ def check_width(row: int, cells: Sequence[str]) -> None:
         raise UnreadableFile(f"Row {row} has more than {MAX_COLUMNS:,} columns. Leave out those that are not used.")
 
 
-def _rank(cells: list[str], keys: set[str], usual_width: int, narrowest: int) -> tuple[int, int]:
-    filled = [cell for cell in cells if cell.strip()]
-    named = len(keys.intersection(map(fold, filled))) if len(filled) >= narrowest else 0
-    return named, min(len(filled), max(usual_width, 2))
-
-
-def _likeness(key: str, other: str) -> float:
-    if other and (key in other or (len(other) > 1 and other in key)):
-        return 1 + min(len(key), len(other)) / max(len(key), len(other))
+def _likeness(name: str, heading: str) -> float:
+    """Above 1 if the heading has all the name's words, and below if one merely holds the other, as `did` holds `id`."""
+    key, other = fold(name), fold(heading)
+    if not key or not other:
+        return 0
+    words, others = (set(re.findall(r"[^\W_]+", text[:NAME_LENGTH].casefold())) for text in (name, heading))
+    share = min(len(key), len(other)) / max(len(key), len(other))
+    if (words and words <= others) or (key in other and len(key) > SHORT):
+        return 1 + share
+    if key in other or (len(other) > 1 and other in key):
+        return LIKENESS + (1 - LIKENESS) * share
     matcher = SequenceMatcher(None, key, other)
     return matcher.ratio() if matcher.real_quick_ratio() >= LIKENESS else 0
 

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import charset_normalizer
@@ -23,13 +23,21 @@ SAVE_AS_CSV = "Save it as CSV and try again."
 SIGNATURES = {
     b"\x1f\x8b": "a compressed archive",
     b"%PDF": "a PDF document",
-    b"<stata_dta>": "a Stata file",
-    b"$FL2": "an SPSS file",
-    b"$FL3": "an SPSS file",
+    b"Rar!\x1a": "a RAR archive",
+    b"7z\xbc\xaf": "a 7-Zip archive",
 }
 
 # A GPS trace in one cell can pass the module's default, and the limit cannot be set for one reader.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a format keeps beside its cells. Columns count from 0 and rows from 1."""
+
+    captions: Sequence[str] = ()  # each variable's label
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # column -> code -> label
+    merges: Sequence[tuple[int, int, int]] = ()  # column, first row, last row
 
 
 class Source(Protocol):
@@ -38,6 +46,9 @@ class Source(Protocol):
     @property
     def point_is_decimal(self) -> bool:
         """Whether whatever wrote this format would mean 1.234 as a little more than one."""
+
+    @property
+    def notes(self) -> Notes: ...
 
     @property
     def most_rows(self) -> int:
@@ -53,6 +64,7 @@ class DelimitedText:
     encoding: str
     delimiter: str
     declared: bool  # the first line is Excel's `sep=;`, which Excel does not show as a row
+    notes = Notes()
 
     @property
     def point_is_decimal(self) -> bool:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -31,6 +31,16 @@ class Column:
         used, index = np.unique(self.index[keep], return_inverse=True)
         return Column(self.label, [self.texts[at] for at in used.tolist()], index.astype(np.intc))
 
+    def filled_down(self, rows: NDArray[np.int64], merges: Sequence[tuple[int, int]]) -> "Column":
+        """With the text of each merged cell, given by its first and last rows, on all of them."""
+        if not merges or not rows.size:
+            return self
+        first, last = np.array(sorted(merges)).T
+        merge = np.maximum(np.searchsorted(first, rows, "right") - 1, 0)
+        top = np.minimum(np.searchsorted(rows, first[merge]), rows.size - 1)
+        inside = (first[merge] <= rows) & (rows <= last[merge]) & (rows[top] == first[merge])
+        return replace(self, index=np.where(inside, self.index[top], self.index)).take(np.ones(rows.size, bool))
+
 
 @dataclass(frozen=True)
 class Table:
@@ -49,7 +59,11 @@ class Table:
 
 
 def read_table(
-    header: Header, id_column: str | None, labels: Sequence[str], own_ids: Mapping[str, str] | None = None
+    header: Header,
+    body: Iterable[tuple[int, list[str]]],
+    id_column: str | None,
+    labels: Sequence[str],
+    own_ids: Mapping[str, str] | None,
 ) -> Table:
     """One pass over the file, keeping only the ids and the columns with these labels.
 
@@ -63,7 +77,7 @@ def read_table(
     rows, widths, remarks = array("q"), array("i"), Remarks()
     problems: list[Problem] = []
     set_aside: Counter[str] = Counter()
-    for row, cells in enumerate(header.body(), header.row + 1):
+    for row, cells in body:
         length = len(cells)
         key = cells[id_at].strip() if id_at < length else ""
         if (

@@ -1,12 +1,13 @@
 """From a column of text to a field's numbers, settling what one cell leaves open by the rest of its column."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import ERRORS, NO_ANSWER, ZERO_OR_NO_ANSWER, Exact, error_complaint, read_number, tidy
+from .cells import ERRORS, NO_ANSWER, TRUTH, UNANSWERED, ZERO_OR_NO_ANSWER, Exact, error_complaint, read_number, tidy
 from .choices import Choices
 from .codes import suspected_codes
 from .findings import Problem, Question, quoted
@@ -45,9 +46,11 @@ class Field:
         return "a number" if self.high is None else f"a number of at most {number_text(self.high)}"
 
 
-def read_texts(column: Column, rows: NDArray[np.int64]) -> tuple[list[str], list[Problem]]:
-    """Each row's stripped text. A spreadsheet's error is blank, and a problem: #N/A is not a district."""
-    distinct = [text.strip().replace("\xa0", " ") for text in column.texts]
+def read_texts(
+    column: Column, rows: NDArray[np.int64], value_labels: Mapping[str, str]
+) -> tuple[list[str], list[Problem]]:
+    """Each row's stripped text or label. A spreadsheet's error is blank, and a problem: #N/A is not a district."""
+    distinct = [value_labels.get(text, text).strip().replace("\xa0", " ") for text in column.texts]
     texts, problems = [distinct[at] for at in column.index.tolist()], []
     for at, text in enumerate(texts):
         if text in ERRORS:
@@ -66,6 +69,7 @@ class ColumnReader:
     rows: NDArray[np.int64]
     choices: Choices
     point_is_decimal: bool
+    value_labels: Mapping[str, str]  # Stata's or SPSS's, by code
     problems: list[Problem] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     set_aside: Counter[str] = field(default_factory=Counter)
@@ -82,6 +86,7 @@ class ColumnReader:
         self._settle_percent(values)
         self._settle_codes(values)
         self._check_currency()
+        self._check_recoding(values)
         invalid = ~self._skipped & ~self.target.allows(values)
         self._count_unmapped(invalid & np.isnan(values))
         self._report(invalid, f"is not a value of {self.target.name}. Use {self.target.advice}, or leave it blank.")
@@ -93,6 +98,7 @@ class ColumnReader:
         readings, units = read_numbers(texts)
         exact = np.fromiter((type(text) is Exact for text in texts), bool, len(texts))
         readings[1, exact] = readings[0, exact]
+        self._written = readings[0].copy()
         labels = {tidy(text): value for text, value in self.choices.labels.get(self.target.name, {}).items()}
         dashes: dict[str, list[int]] = {}
         # A label can stand for a number too, as when 1 and 2 are the codes of yes and no.
@@ -109,11 +115,24 @@ class ColumnReader:
                 self._skipped[at] = True
             elif (bare := text.strip("$£€ ")) in ZERO_OR_NO_ANSWER:
                 dashes.setdefault(bare, []).append(at)
+        self._read_value_labels(readings, labels)
         for code, members in dashes.items():
             if self._is_real(code, members, "It means zero"):
                 readings[:, members] = 0
         self._units = {unit: self._mask(members) & ~self._stated for unit, members in units.items()}
         return readings
+
+    def _read_value_labels(self, readings: NDArray[np.float64], labels: Mapping[str, float]) -> None:
+        """A labelled value is its code, unless its label is mapped, means no answer, or is a binary yes or no."""
+        for at, code in enumerate(self.column.texts if self.value_labels else ()):
+            if self._stated[at] or self._skipped[at] or not (text := tidy(self.value_labels.get(code.strip(), ""))):
+                continue
+            if text in labels or (self.target.binary and text in TRUTH):
+                readings[:, at], self._stated[at] = labels[text] if text in labels else TRUTH[text], True
+            elif text in self._missing or tidy(code) in self._missing:
+                self._declare_missing([at])
+            elif UNANSWERED.search(text):
+                self._is_real(code, [at], "It is a real value")
 
     def _settle_decimal(self, with_point: NDArray[np.float64], with_comma: NDArray[np.float64]) -> NDArray[np.float64]:
         no_point, no_comma = np.isnan(with_point), np.isnan(with_comma)
@@ -207,6 +226,18 @@ class ColumnReader:
             if (text := self.column.texts[at].strip()) not in ERRORS:
                 counts[spellings.setdefault(tidy(text), text)] += int(rows[at])
         self.unmapped = dict(counts.most_common(UNMAPPED))
+
+    def _check_recoding(self, values: NDArray[np.float64]) -> None:
+        """With 1 and 2 recoded as 0 and 1, a 0 shows that this file is coded in another way."""
+        labels = self.choices.labels.get(self.target.name, {})
+        targets = list(labels.values())
+        moved = [at for at in np.flatnonzero(self._stated).tolist() if self._written[at] != values[at]]
+        if np.isin(self._written[moved], targets).any():
+            stray = ~self._stated & ~self._skipped & np.isin(values, targets)
+            self._report(
+                stray, "is not recoded, but the other numbers are. Give it a number, or withdraw the recoding."
+            )
+            self._skipped |= stray
 
     def _report(self, wrong: NDArray[np.bool_], complaint: str) -> None:
         shown = {at: quoted(self.column.texts[at]) for at in np.flatnonzero(wrong).tolist()}

@@ -29,7 +29,6 @@ def test_usable_rows_are_printed_and_the_rest_is_accounted_for(check, capsys):
     ("rows", "hint", "option", "printed"),
     [
         ("a;1,234", "--decimal", "--decimal=,", "a,1.234\n"),
-        ("a;1\nA;2", "--repeats", "--repeats=last", "a,2\n"),
         ("a;1\nb;-99", "--missing=-99", "--missing=-99", "a,1\n"),
         ("a;1\nb;-99", "--real=-99", "--real=-99", "a,1\nb,-99\n"),
         ("a;1\nSum;2", "--unit='sum'", "--roster --unit=Sum", "a,1\nSum,2\n"),
@@ -75,3 +74,17 @@ def test_it_writes_utf8_and_needs_no_database_scipy_or_matplotlib(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"numpy", "scipy", "matplotlib"} == {"numpy"}
     assert not list(tmp_path.glob("*.sqlite*"))
+
+
+def test_rows_that_share_an_id_stay_unless_a_rule_is_given(check, capsys):
+    check("key,spend\na,1\nA,2\n")
+    assert capsys.readouterr().out == "id,outcome\na,1\nA,2\n"
+    check("key,spend\na,1\nA,2\n", "--repeats=last")
+    assert capsys.readouterr().out == "id,outcome\na,2\n"
+
+
+@pytest.mark.parametrize(("options", "printed"), [([], "a,1\n"), (["--unfinished=use"], "a,1\nb,2\n")])
+def test_unfinished_responses_are_left_out_unless_asked_for(check, capsys, options, printed):
+    check("id,submitdate,lastpage,key,spend\n1,2026,2,a,1\n2,,1,b,2\n", *options)
+    out, err = capsys.readouterr()
+    assert (out, "unfinished responses: 1" in err) == (f"id,outcome\n{printed}", not options)

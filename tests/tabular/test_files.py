@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from experiments_app.tabular import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Field, UnreadableFile
+from experiments_app.tabular import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Field, UnreadableFile, reporting
 from tests.tabular.reading import asked, clean, read, values
 
 PLAIN = "id,y\na,1\nb,2.5\n"
@@ -138,3 +138,11 @@ def test_unused_columns_are_not_kept():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(data)  # as separate strings the cells would take 13 times the file
+
+
+def test_progress_is_reported_only_inside_the_context():
+    shares = []
+    with reporting(shares.append):
+        read("id,y\r\n" + "a,1\r\n" * 25_000)
+    read(PLAIN)
+    assert shares == pytest.approx([0, 0.4, 0.8, 1], abs=0.001)

@@ -121,3 +121,15 @@ def test_every_row_is_kept_or_counted_and_any_can_be_kept(rows):
     assert len(answers.ids) + sum(answers.set_aside.values()) == len(rows)
     kept = roster(text.getvalue(), texts=["place"], ids={id_key(name): "real" for name, _ in rows})
     assert (list(zip(kept.ids, kept.texts["place"], strict=True)), kept.questions) == (rows, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "plot,name,name,\nP1,Ana,Banda,x\nP2,Ben,Phiri,y",
+        "plot,name,name,\nNorth,Ana,Banda,x\nSouth,Ben,Phiri,y",
+        "Zomba,May\nplot,name,name,\nP1,Ana,Banda,2\nP2,Ben,Phiri,NA\nP3,Jo,Phiri,3",
+    ],
+)
+def test_a_column_with_no_heading_does_not_make_a_unit_the_header(content):
+    assert read_header(content.encode(), Choices())[0] == ["plot", "name (column B)", "name (column C)"]

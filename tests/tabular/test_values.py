@@ -10,7 +10,7 @@ from tests.tabular.reading import asked, clean, column, read, values
         *[(text, 1234.5) for text in ["1,234.5", "1.234,5", "1 234,5", "1\u202f234,50 €", "1'234.5", "1.2345E+3"]],
         *[(text, -5.5) for text in ["−5.5", "-$5.50", "$-5.50", "($5.50)", "$(5.50)", "5,5-", "KES -5.5"]],
         *[(text, 1) for text in ["Yes", "TRUE", " y ", "+1", "１"]],
-        *[(text, None) for text in ["", " ", "NA", "n/a", "#N/A", ".", ".b"]],
+        *[(text, None) for text in ["", " ", "NA", "NaN", "n/a", "#N/A", ".", ".b"]],
         ("12,34,567", 1234567),
         ("0,125", 0.125),
         (",5", 0.5),
@@ -22,7 +22,7 @@ def test_a_cell_means_what_its_writer_meant(cell, number):
 
 
 @pytest.mark.parametrize(
-    "cell", ["inf", "NaN", "1e999", "#DIV/0!", "1_000", "1,2,3", "1 2", "5-10", "--5", "(5", "<5", "5²", "3/4", "12 kg"]
+    "cell", ["inf", "1e999", "#DIV/0!", "1_000", "1,2,3", "1 2", "5-10", "--5", "(5", "<5", "5²", "3/4", "12 kg"]
 )
 def test_anything_else_is_a_problem_on_its_row(cell):
     answers = column(["1", cell])
@@ -124,3 +124,16 @@ def test_a_choice_that_cannot_be_used_is_named(document):
 
 def test_a_long_column_keeps_every_value_on_its_row():
     assert values(column([f"{n},5" for n in range(60_000)])) == [n + 0.5 for n in range(60_000)]
+
+
+def test_texts_that_are_no_number_are_counted_for_mapping():
+    assert column(["Agree", "1", "agree ", "Never", "", "#REF!"]).unmapped == {"y": {"Agree": 2, "Never": 1}}
+
+
+def test_minus_one_is_a_code_unless_it_is_the_tail_of_its_column():
+    def heights(counts):
+        return [number for number, count in enumerate(counts, -1) for _ in range(count)]
+
+    assert asked(column(heights([3, 12, 30, 40, 28, 10, 2]))) == []
+    for counts in ([6, 0, 20, 25, 30, 20], [5, 60, 25, 10, 2], [15, 5, 15, 22, 22, 17]):
+        assert asked(column(heights(counts))) == ["codes.y.-1"]

@@ -4,6 +4,8 @@ import io
 import math
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,8 @@ class Command(BaseCommand):
         parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark in 1,234 or 1.234")
         parser.add_argument("--percent", choices=["points", "fraction"], help="whether 45%% is 45 or 0.45")
         parser.add_argument("--repeats", choices=["first", "last", "mean"], help="which of an id's answers counts")
-        parser.add_argument("--sheet", metavar="TITLE", help="the worksheet to read")
+        parser.add_argument("--sheet", metavar="TITLE", help="the worksheet, or the table of a zip, to read")
+        parser.add_argument("--unfinished", choices=["use", "skip"], default="skip", help="whether their answers count")
         parser.add_argument("--roster", action="store_true", help="the ids are your own, and can be any words")
         repeatable: dict[str, Any] = {"action": "append", "default": []}
         parser.add_argument("--missing", metavar="CODE", help="a code for no answer, such as -99", **repeatable)
@@ -52,15 +55,28 @@ class Command(BaseCommand):
         for reason, count in (answers.set_aside | {"ids with no usable result": len(answers.ids) - len(rows)}).items():
             if count:
                 self.stderr.write(f"Set aside, {reason}: {count:,}", style_func=str)
+        for remark in _remarks(answers, [key for key, _ in rows], options):
+            self.stderr.write(remark, style_func=str)
         if answers.problems:
             raise CommandError(f"An upload of this file would be refused. Problems: {len(answers.problems):,}.")
+
+
+def _remarks(answers: tabular.Answers, ids: list[str], options: dict[str, Any]) -> Iterator[str]:
+    if answers.tool:
+        yield f"Read as an export of {answers.tool}."
+    if (column := answers.columns[options["outcome"]]) != options["outcome"] and answers.tool:
+        yield f"The outcome was taken from {column!r}. Give --outcome to choose another column."
+    if answers.unfinished and options["unfinished"] == "skip":
+        yield f"Unfinished responses with an answer: {answers.unfinished:,}. Give --unfinished=use to keep them."
+    if repeated := len(ids) - len(set(map(tabular.id_key, ids))):
+        yield f"Rows that repeat an id: {repeated:,}. Give --repeats as first, last or mean to merge them."
 
 
 def _read(options: dict[str, Any]) -> tabular.Answers:
     outcome = tabular.Field(options["outcome"], options["binary"], options["low"], options["high"])
     try:
         choices = tabular.Choices.from_dict(
-            {key: options[key] for key in ("decimal", "percent", "repeats", "missing", "sheet")}
+            {key: options[key] for key in ("decimal", "percent", "repeats", "missing", "sheet", "unfinished")}
             | {"id_column": options["id"], f"columns.{outcome.name}": outcome.name}
             | {f"codes.{outcome.name}.{code}": "real" for code in options["real"]}
             | {f"ids.{tabular.id_key(text)}": "real" for text in options["unit"]}
@@ -69,13 +85,20 @@ def _read(options: dict[str, Any]) -> tabular.Answers:
         )
         with options["file"].open("rb") as file:
             data = file.read(tabular.MAX_BYTES + 1)
-        answers = tabular.read_answers(
-            data, id_name=options["id"], fields=[outcome], choices=choices, every_column=options["roster"]
+        read = partial(
+            tabular.read_answers, data, id_name=options["id"], fields=[outcome], every_column=options["roster"]
         )
+        answers = read(choices=choices)
+        first = answers.columns.get(outcome.name, "")
+        # A survey tool can give several questions one name, which nobody can change in the export.
+        if answers.tool and answers.questions and not answers.values and first.startswith(f"{outcome.name} (column "):
+            answers = read(choices=choices.settle(f"columns.{outcome.name}", first))
     except OSError as error:
         raise CommandError(f"Cannot open {options['file']}: {error.strerror}.") from None
     except (tabular.UnreadableFile, tabular.BadChoice) as error:
         raise CommandError(str(error)) from None
+    if not choices.repeats:
+        return answers
     seen: dict[str, int] = {}
     keys = [seen.setdefault(tabular.id_key(key), len(seen)) for key in answers.ids]
     return tabular.merge_repeats(answers, keys, choices.repeats)[0]

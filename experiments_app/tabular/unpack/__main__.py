@@ -1,6 +1,6 @@
-"""Reads a workbook from standard input. The one argument is JSON: the limits, and the title of the sheet wanted.
+"""Reads a file from standard input. The one argument is JSON: its kind, the limits, and the title of the sheet wanted.
 
-The output is blocks of lines, each ended by an empty line: the titles, then each sheet read, as its title and its
+The output is blocks of lines, each ended by an empty line: the titles, then each sheet read, as its notes and its
 rows from the first. A failure's last line on standard error is its cause.
 """
 
@@ -15,14 +15,27 @@ from zipfile import ZipFile
 import python_calamine as calamine
 
 from . import NOT_CALCULATED
+from .cells import plain
 from .formats import Formats
 from .memory import cap_memory
 
-WHOLE = 1e21  # below this, a whole number is written out in digits
 encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def lines(data: bytes, wanted: str | None, limits: dict[str, int]) -> Iterator[str]:
+def dataset_lines(data: bytes, limits: dict[str, int]) -> Iterator[str]:
+    from .datasets import Dataset  # brings in NumPy, which a workbook does without
+
+    dataset = Dataset(data)
+    if len(dataset.names) > limits["columns"]:
+        sys.exit("columns")
+    if (dataset.meta.number_rows or 0) > limits["rows"]:
+        sys.exit("rows")
+    yield from (encode([]), "", encode({"title": None, **dataset.notes()}))
+    yield from map(encode, dataset.rows())
+    yield ""
+
+
+def workbook_lines(data: bytes, wanted: str | None, limits: dict[str, int]) -> Iterator[str]:
     formats = None
     if data.startswith(b"PK"):
         archive = ZipFile(io.BytesIO(data))
@@ -39,11 +52,21 @@ def lines(data: bytes, wanted: str | None, limits: dict[str, int]) -> Iterator[s
     yield from (encode(titles), "")
     for title in titles:
         if wanted in (None, title):
-            yield encode(title)
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            sheet, merges = load(book, title)
+            yield encode({"title": title, "merges": merges})
             yield from map(encode, rows(sheet, formats.marks(title) if formats else (), limits))
             del sheet
             yield ""
+
+
+def load(book: calamine.CalamineWorkbook, title: str) -> tuple[calamine.CalamineSheet, list[tuple[int, int, int]]]:
+    """The sheet; and the column from 0, and the first and last rows from 1, of each cell that is merged downwards."""
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(title, load_merged_cells=False), []
+    ranges = sheet.merged_cell_ranges
+    return sheet, [(column, first + 1, last + 1) for (first, column), (last, _) in ranges if last > first]
 
 
 def rows(
@@ -72,18 +95,6 @@ def rows(
         yield cells
 
 
-def plain(value: Any) -> str | float:
-    if isinstance(value, str):
-        return value.replace("\0", "")
-    if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < WHOLE else value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, calamine.CellError):
-        return value.value
-    return value if isinstance(value, int) else str(value)
-
-
 def shown(value: str | float, mark: str) -> Any:
     """The cell as its owner sees it."""
     if mark == NOT_CALCULATED:
@@ -100,7 +111,9 @@ def main() -> None:
     cap_memory(request["memory"])
     written = 0
     try:
-        for line in lines(sys.stdin.buffer.read(), request["sheet"], request):
+        data = sys.stdin.buffer.read()
+        lines = dataset_lines(data, request) if request["dataset"] else workbook_lines(data, request["sheet"], request)
+        for line in lines:
             # One long text, stored once, can stand in any number of cells.
             written += sys.stdout.buffer.write(line.encode() + b"\n")
             if written > request["bytes"]:
