@@ -24,6 +24,7 @@ FIRST_PENALTY = 4.0  # the noise's variance over a term's, before the results ha
 ROUNDS = 10  # of re-estimating the penalties
 SETTLED = 0.05  # a change in every log penalty smaller than this ends the rounds
 MOST_SPENT = 0.7  # of the degrees of freedom: blocks of two need a little over 0.6
+ROUNDING = 1e-10  # of the largest result: differences within groups no greater than this are float error
 LEAST_KEPT = 0.25  # of a batch's information, as far as the corrections below are trusted
 
 
@@ -54,7 +55,7 @@ def adjust(roster: Roster, reusable: bool, batches: Sequence[Layout]) -> list[Ad
     sizes = [len(each.value) for each in results]
     batch, group = np.repeat(np.arange(len(sizes)), sizes), _numbered([_groups(each) for each in batches])
     regression = _Regression(terms, np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks]), group)
-    if not regression.within_groups(value).any():
+    if np.abs(regression.within_groups(value)).max() <= ROUNDING * np.abs(value).max():
         return plain
     effects, penalty = regression.fit(value)
     explained = terms @ effects

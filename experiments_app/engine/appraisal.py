@@ -38,6 +38,7 @@ ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% w
 TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7), (0.7, 0.35))
 LONE_LENGTH, LONE_AMPLITUDES = 0.35, (0.15, 0.5)  # the same, for a surface on which only one factor matters
 IDLE_LENGTH = 100  # of a factor that does not matter
+ENOUGH_ALIKE = 60  # results that are all the same bound no mean until they show that under 5% could differ
 MEAN_POINTS, SD_POINTS = 1024, 128  # stand for the whole space in its average; the sd costs their number squared
 OVERSAMPLING = 4 ** np.arange(5)  # times as many are tried, in turn, while constraints rule out most of them
 
@@ -51,6 +52,8 @@ def appraise_study(
     if cells is None or decision.best is None:
         return Appraisal(report, None)
     guard = fit_guardrail(design, space, history, rng)
+    if guard and not guard.cells.scale and guard.cells.count.sum() < ENOUGH_ALIKE:
+        guard = None
     found = _appraise_cells(design, space, cells, guard, decision, rng)
     conduct = {
         "participants": cells.rows + cells.distant,
@@ -82,6 +85,8 @@ def _appraise_cells(
     at = -1 if decision.control_wins else 0
     cubes = Partition.of(space, [cube for cube in decision.cubes if cube.fate != "forbidden"])
     control = design.control_treatment if evidence.has_control else None
+    if control is not None and not space.allowed(control[None])[0]:
+        control = None
 
     report = {
         "best": decision.best,
@@ -91,8 +96,8 @@ def _appraise_cells(
         "baseline": "control" if evidence.has_control else "average",
         "control_wins": decision.control_wins,
         "conclusive": bool(conclusive),
-        **_region(surface, guard, cubes, leader, cells, control, not decision.control_wins and gain["low"] > 0),
-        "guardrail": _guardrail(guard, cubes, decision) if guard else None,
+        **_region(surface, guard, cubes, leader, cells, control, decision.control_wins, gain["low"] > 0),
+        "guardrail": _guardrail(guard, cubes, decision) if guard else _unmeasured(design.guardrail),
         "at_edge": at_edge(surface, guard, space, leader, cells) if conclusive and not decision.control_wins else None,
     }
     likeliest = Surface(surface.mode, tuple(fit.mode for fit in fits))  # a map is too many points for every sample
@@ -144,15 +149,16 @@ def _region(
     leader: np.ndarray,
     cells: Cells,
     control: np.ndarray | None,
+    control_wins: bool,
     beaten: bool,
 ) -> dict[str, Any]:
-    """`control` is given if it has results, and `beaten` says that the leader is clearly better than it."""
+    """`control` is given if it is allowed and has results. `beaten` says that the leader is clearly better."""
     rival = safe_rival(surface, guard, cubes, leader) if guard else leader
     if guard and (margin := guard.control_margin()):
         lead, sd = (0, 0) if rival is None else _lead(surface, cubes.space, rival)
         beaten = (beaten and abs(cells.scale) * lead > cells.margin * sd) or margin[0] < -GUARD_SDS * margin[1]
     plausible = plausible_cubes(surface, guard, cubes, leader, rival, cells)
-    return describe_region(cubes[plausible], None if beaten else control)
+    return describe_region(cubes[plausible], None if beaten and not control_wins else control)
 
 
 def _guardrail(guard: GuardrailFit, cubes: Partition, decision: Decision) -> dict[str, Any]:
@@ -170,6 +176,12 @@ def _guardrail(guard: GuardrailFit, cubes: Partition, decision: Decision) -> dic
         "low": low,
         "high": high,
     }
+
+
+def _unmeasured(guardrail: str | None) -> dict[str, Any] | None:
+    """Of a guardrail that has too few results to be estimated."""
+    unknown = dict.fromkeys(("estimate", "low", "high"))
+    return {"formula": guardrail, "shown": False, "any": False} | unknown if guardrail else None
 
 
 def _log_bayes_factor(flat: Process, evidence: Evidence, spread: float) -> float:

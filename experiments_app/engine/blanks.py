@@ -9,7 +9,7 @@ from scipy.special import ndtr, xlogy
 
 from .concern import Concern, outcome_amendment
 from .design import Design
-from .rows import results_of
+from .rows import results_of, undefined
 from .sheet import CONTROL, Menu, Played, Roster
 
 RESPONSE_RISK = 0.024  # of a false alarm, shared among the kinds of comparison; whole counts make the true risk lower
@@ -57,6 +57,23 @@ def _skip_concern(design: Design, name: str, gate: str, blank: np.ndarray, zero:
         outcome_amendment(design, name, {"zero_when": gate}),
         f"Count a blank '{name}' as 0 when '{gate}' is 0",
     )
+
+
+def undefined_values(design: Design, played: Played) -> list[Concern]:
+    """Rows with results for which the objective or the guardrail cannot be worked out."""
+    formulas = [design.formula, *([design.guard.formula] if design.guard else [])]
+    return [
+        Concern(
+            "undefined",
+            f"{formula} has no value for {len(rows):,} of the rows that have results, as happens with a division by 0 "
+            "or the log of 0. They would drop out because of what their results were, which can mislead.",
+            "Upload a correction if the values are wrong, or winsorise the outcome so that the formula has a value. "
+            "To leave these rows out, close the batch as it is.",
+            rows,
+        )
+        for formula in formulas
+        if len(rows := np.flatnonzero(undefined(design, formula, played)))
+    ]
 
 
 def uneven_response(design: Design, played: Played, roster: Roster | None) -> list[Concern]:

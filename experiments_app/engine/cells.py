@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 from .adjustment import Adjusted, Layout, adjust
 from .design import Design
 from .grouping import group_means
-from .rows import Results, as_batch, binary_step, evaluate, results_of
+from .rows import Results, as_batch, binary_step, evaluate, results_of, working_unit
 from .sheet import CONTROL, History, Menu, Played, Roster
 from .space import Space
 
@@ -101,17 +101,19 @@ def reduce_formula(
             batches.append(_into_cells(number, results, points, sheet.menu.arm == CONTROL))
     if reference is None or all(batch.control.all() for batch in batches):
         return None
+    unit = working_unit(*(batch.results.value for batch in batches))
+    batches = [replace(each, results=replace(each.results, value=each.results.value / unit)) for each in batches]
     adjusted = _adjusted(design, history.roster, batches)
     parts = (vars(_sum_batch(*pair)).values() for pair in zip(batches, adjusted, strict=True))
     sums = _Sums(*map(np.concatenate, zip(*parts, strict=True)))
     rows = sum(batch.results.rows for batch in batches)
-    cells = _standardise(sums, lambda: binary_step(design, formula), rows)
+    cells = _standardise(sums, lambda: binary_step(design, formula) / unit, rows)
     return replace(
         cells,
         batch=cells.batch - len(before),
         freedom=max(cells.freedom * float(np.mean([each.freedom for each in adjusted])), 1.0),
-        origin=reference + sign * cells.origin,
-        scale=sign * cells.scale,
+        origin=reference + sign * unit * cells.origin,
+        scale=sign * unit * cells.scale,
         distant=distant,
     )
 

@@ -13,7 +13,7 @@ MOST_ROWS = 20
 
 @dataclass(frozen=True, eq=False)
 class Concern:
-    kind: Literal["response", "wild", "scale", "skip_logic"]
+    kind: Literal["response", "wild", "scale", "skip_logic", "undefined"]
     message: str
     remedy: str
     rows: Sequence[int] | np.ndarray = ()  # of the sheet, from 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from .cells import Cells
 from .design import Design, Outcome
+from .rows import undefined
 from .sheet import History
 
 SAME = 1e-6  # of a factor's range: a delivered value this near to the assigned one differs only by rounding
@@ -38,7 +39,17 @@ def assumptions(design: Design, history: History, cells: Cells) -> list[str] | N
             "Units are used again, each with a level of its own. The analysis assumes no carry-over: a treatment has "
             "no effect on the unit's results in later batches."
         )
-    if missing := assigned - cells.rows - cells.distant:
+    if not cells.scale:
+        sentences.append(
+            "No two results differ, so nothing is known of the noise. The intervals have no width for that reason, "
+            "and not because the estimates are certain."
+        )
+    if valueless := sum(int(undefined(design, design.formula, played).sum()) for played in history.batches):
+        sentences.append(
+            f"{design.formula} has no value for the results of {valueless:,} of {assigned:,} rows. They are left out, "
+            "so the estimates hold only for results at which it has one."
+        )
+    if missing := assigned - cells.rows - cells.distant - valueless:
         sentences.append(
             f"There is no result for {missing:,} of {assigned:,} rows. The analysis assumes that they are missing at "
             "random: whether a row has a result does not depend on what the result would have been."

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from .cells import objective_of
 from .design import Design
-from .rows import binary_step, results_of
+from .rows import binary_step, results_of, working_unit
 from .sheet import CONFIRMATION, CONTROL, History
 from .space import Space
 
@@ -27,11 +27,12 @@ def confirmation(design: Design, space: Space, history: History) -> dict[str, An
     if count.min() < 2:
         return None
     stratum = np.zeros_like(arm) if roster is None or roster.stratum is None else results.shared(roster.stratum)
-    variance, freedom = _variance(results.value, arm, np.unique(stratum, return_inverse=True)[1])
+    unit = working_unit(results.value)
+    variance, freedom = _variance(results.value / unit, arm, np.unique(stratum, return_inverse=True)[1])
     # As if one more binary answer in each arm had gone the other way: a run of zeros is not certainty.
-    variance += float(((binary_step(design, design.formula) * len(arm) / results.rows / count) ** 2).sum())
+    variance += float(((binary_step(design, design.formula) / unit * len(arm) / results.rows / count) ** 2).sum())
     control, treated = np.bincount(arm, results.value) / count
-    estimate, reach = float(treated - control), float(stdtrit(freedom, 0.975) * np.sqrt(variance))
+    estimate, reach = float(treated - control), float(stdtrit(freedom, 0.975) * np.sqrt(variance) * unit)
     treatment = space.named(menu.treatments[menu.arm == CONFIRMATION][0])
     return {"treatment": treatment, "estimate": estimate, "low": estimate - reach, "high": estimate + reach}
 

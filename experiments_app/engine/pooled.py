@@ -9,13 +9,23 @@ import numpy as np
 from .allocation import spread_order
 from .carrying import Ground, carry_over
 from .cells import reduce_rows
+from .confirmation import confirmation
 from .decision import Decision
 from .design import Design
 from .guardrail import fit_guardrail
 from .menus import build_menu, confirmation_menu, menu_length, representatives
 from .partition import Partition, in_play
 from .process import Process
-from .recommendation import SURE_SDS, Margins, Recommendation, recommend, safest_best, sds_inside, steering_surface
+from .recommendation import (
+    SURE_SDS,
+    Margins,
+    Recommendation,
+    against_control,
+    recommend,
+    safest_best,
+    sds_inside,
+    steering_surface,
+)
 from .sheet import History
 from .space import Space
 from .step import Offer, Step
@@ -53,10 +63,23 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
     step = _steer(design, carry_over(space, previous, 1 / FIRST_CUBES[space.d]), history, previous.state["theta"], rng)
     after = len(history.batches)
     if design.confirms(after):
-        return replace(step, recommendation=Recommendation(np.array(previous.state["leader"]), previous.control_wins))
-    if design.confirms(after + 1) and step.recommendation is None:
+        return replace(step, recommendation=_confirmed(design, space, history, previous, rng))
+    leader = step.recommendation
+    if design.confirms(after + 1) and (leader is None or (leader.treatment == design.control_treatment).all()):
         return replace(step, next_size=0)  # there is nothing to confirm
     return step
+
+
+def _confirmed(
+    design: Design, space: Space, history: History, previous: Decision, rng: np.random.Generator
+) -> Recommendation:
+    """The treatment stays frozen. A clear confirmation settles whether it or the control is recommended."""
+    leader, control = np.array(previous.state["leader"]), design.control_treatment
+    test = confirmation(design, space, history)
+    if control is None or test is None or test["low"] <= 0 <= test["high"]:
+        return Recommendation(leader, previous.control_wins)
+    guardrail = fit_guardrail(design, space, history, rng, pilot=True)
+    return against_control(space, control, leader, test["estimate"], guardrail)
 
 
 def _steer(

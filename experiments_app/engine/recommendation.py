@@ -72,15 +72,30 @@ def recommend(
         return Recommendation(treatment, False)
     if to_confirm and (treatment == control).all():  # the control cannot be confirmed against itself
         search = _Search(space, surface, guardrail, barred=control)
-        return Recommendation(search.climb(search.best(cubes.representatives), limits), True)
-    if not (surface.mode.evidence.has_control and space.allowed(control[None])[0]):
+        other = search.climb(search.best(cubes.representatives), limits)
+        return Recommendation(other if space.allowed(other[None])[0] else treatment, True)
+    if not surface.mode.evidence.has_control:
         return Recommendation(treatment, False)
-    heights = np.array([surface.control_mean(), surface.mean(space.unit(treatment[None]))[0]])
-    safety = np.append(SURE_SDS, search.safety(treatment[None]))
+    lead = surface.mean(space.unit(treatment[None]))[0] - surface.control_mean()
+    return against_control(space, control, treatment, lead, guardrail)
+
+
+def against_control(
+    space: Space, control: np.ndarray, treatment: np.ndarray, lead: float, guardrail: Margins | None
+) -> Recommendation:
+    """The constraints come first, then the guardrail, and only then the treatment's lead over the control."""
+    if not space.allowed(control[None])[0]:
+        return Recommendation(treatment, False)
+    safety = np.append(SURE_SDS, _safety(space, guardrail, treatment[None]))
     if guardrail:
         margin = guardrail.control_margin()
         safety[0] = sds_inside(*np.array(margin)) if margin else -np.inf
-    return Recommendation(treatment, safest_best(heights, safety) == 0)
+    return Recommendation(treatment, safest_best(np.array([0, lead]), safety) == 0)
+
+
+def _safety(space: Space, guardrail: Margins | None, treatments: np.ndarray) -> np.ndarray:
+    safety = sds_inside(*guardrail.margin(space.unit(treatments))) if guardrail else SURE_SDS
+    return np.where(space.allowed(treatments), safety, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +106,8 @@ class _Search:
     barred: np.ndarray | None = None
 
     def safety(self, treatments: np.ndarray) -> np.ndarray:
-        safety = sds_inside(*self.guardrail.margin(self.space.unit(treatments))) if self.guardrail else SURE_SDS
-        allowed = self.space.allowed(treatments)
-        if self.barred is not None:
-            allowed &= (treatments != self.barred).any(1)
-        return np.where(allowed, safety, -np.inf)
+        safety = _safety(self.space, self.guardrail, treatments)
+        return safety if self.barred is None else np.where((treatments != self.barred).any(1), safety, -np.inf)
 
     def best(self, treatments: np.ndarray) -> np.ndarray:
         return treatments[safest_best(self.surface.mean(self.space.unit(treatments)), self.safety(treatments))]

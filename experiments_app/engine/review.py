@@ -6,7 +6,7 @@ A false alarm costs a day and teaches people to ignore the next one, so each che
 from dataclasses import replace
 from typing import Any
 
-from .blanks import skipped_questions, uneven_response
+from .blanks import skipped_questions, undefined_values, uneven_response
 from .design import Design
 from .magnitudes import changed_scale, wild_values
 from .sheet import History
@@ -19,6 +19,7 @@ def concerns(design: Design, history: History) -> list[dict[str, Any]]:
     *earlier, last = (replace(played, outcomes=design.completed(played.outcomes)) for played in history.batches)
     # Skipped questions would also show as uneven response, for which the remedy is a different one.
     found = skipped_questions(design, last) or uneven_response(design, last, history.roster)
+    found += undefined_values(design, last)
     numbers = [each for each in design.outcomes if each.kind == "number" and each.name in design.needed_outcomes]
     for outcome in numbers:
         if outcome.name in last.outcomes:

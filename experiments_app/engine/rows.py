@@ -12,6 +12,8 @@ from .design import Design
 from .formula import parse
 from .sheet import ADAPTIVE, CONTROL, Menu, Pilot, Played, Roster, Sheet
 
+ORDINARY_EXPONENT = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Results:
@@ -50,6 +52,22 @@ def evaluate(design: Design, formula: str, treatments: np.ndarray, outcomes: Map
     blank = dict.fromkeys((outcome.name for outcome in design.outcomes), np.broadcast_to(np.nan, len(treatments)))
     factors = {factor.name: treatments[:, k] for k, factor in enumerate(design.factors)}
     return parse(formula)(blank | analysed(design, outcomes) | factors)
+
+
+def undefined(design: Design, formula: str, played: Played) -> np.ndarray:
+    """The rows that have every outcome in the formula and yet no value, as after a division by 0."""
+    outcomes = design.completed(played.outcomes)
+    found = np.isnan(evaluate(design, formula, played.sheet.treatments, played.outcomes))
+    for outcome in design.outcomes:
+        if outcome.name in parse(formula).names:
+            found = found & ~np.isnan(outcomes.get(outcome.name, np.nan))
+    return found
+
+
+def working_unit(*values: np.ndarray) -> float:
+    """A power of 2 to divide these by, which loses no digit, so that their fourth powers are within a float's range."""
+    exponent = int(np.frexp(max(np.abs(each).max(initial=0) for each in values))[1])
+    return 2.0 ** (exponent - 1) if abs(exponent) > ORDINARY_EXPONENT else 1.0
 
 
 def results_of(sheet: Sheet, values: np.ndarray, roster: Roster | None) -> Results:

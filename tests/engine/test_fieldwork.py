@@ -244,4 +244,5 @@ def test_confirmation_plays_the_frozen_leader_against_the_control(bonus):
     first, last = study.history.batches
     corrected = replace(study.history, batches=(Played(first.sheet, {"y": first.sheet["x"]}), last))
     assert study.finished
-    assert study.best() == decide(study.design, corrected, 2).best == frozen
+    assert study.best() == decide(study.design, corrected, 2).best == {"x": 0}
+    assert study.report()["runner_up"]["treatment"] == {"x": sheet["x"].max()}
