@@ -106,6 +106,9 @@ def reconsider(study: Study) -> None:
     """Call it before recording a change to a locked study. With no sheet out, no later decision would take it up."""
     if study.status in (Study.Status.FINISHED, Study.Status.WAITING):
         queue_decision(study)
+    elif study.status == Study.Status.FAILED and (job := queries.failed_job(study)):
+        job.arguments["revision"] = study.revision  # the change may be what puts the failure right
+        job.save(update_fields=["arguments"])
 
 
 def queue_decision(study: Study, *, check: bool = False) -> None:
