@@ -10,7 +10,7 @@ from django.http import FileResponse, Http404, StreamingHttpResponse
 from experiments_app import queries
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
-from experiments_app.tabular.exports import ID, RETURNED_IDS, TOOLS, Export, decimal_text, tool_names
+from experiments_app.tabular.exports import TOOLS, Export, decimal_text, tool_names
 from experiments_app.tabular.header import fold
 from experiments_app.tabular.xlsform import XlsForm
 
@@ -91,8 +91,8 @@ def exported_names(study: Study) -> dict[str, str]:
 
 
 def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choices:
-    """The choices, with each column that this file has only under the name it was exported by."""
-    labels, layout = {fold(label): label for label in header}, study.design.roster
+    """The choices, and a column for each outcome that this file has only under its name in the survey tools."""
+    labels = {fold(label): label for label in header}
 
     def found(*names: str | None) -> str | None:
         return next((labels[fold(name)] for name in names if name and fold(name) in labels), None)
@@ -101,8 +101,7 @@ def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choice
     for name in (measure.name for measure in study.design.measures):
         if columns.get(name) != "" and not found(columns.get(name), name) and (label := found(names[name])):
             columns[name] = label
-    ids = None if found(choices.id_column, ID, layout.id if layout else None) else found(*RETURNED_IDS)
-    return replace(choices, id_column=ids or choices.id_column, columns=columns)
+    return replace(choices, columns=columns)
 
 
 def _described(study: Study) -> dict[str, int]:

@@ -17,11 +17,10 @@ KEY = "assignment_key"  # the id again: SurveyCTO indexes a column whose name en
 LABEL = "label"
 LONGEST_NAME = 26  # REDCap's advice, and the strictest of the tools
 LONGEST_LINK = 2_000
-# What results call the id when it went out under a tool's own name.
-RETURNED_IDS = (KEY, "ExternalReference", "ExternalDataReference", "record_id", "token", "Access code")
 # Words that one tool or another keeps for itself; Survey Solutions' are those of C#. A name is the same in every tool.
 _RESERVED = """
     name label meta data key instance_id instance_name submission_date start end today device_id link
+    external_reference external_data_reference record_id token access_code
     email first_name last_name language phone points status finished progress response_id start_date end_date
     abstract as base bool break byte case catch char checked class const continue decimal default delegate do double
     else enum event explicit extern false finally fixed float for foreach goto if implicit in int interface internal is
@@ -29,7 +28,7 @@ _RESERVED = """
     sealed self short sizeof stackalloc static string struct switch this throw true try typeof uint ulong unchecked
     unsafe ushort using virtual void volatile while
 """
-RESERVED = frozenset(map(fold, [ID, *RETURNED_IDS, *_RESERVED.split()]))
+RESERVED = frozenset(map(fold, [ID, KEY, *_RESERVED.split()]))
 MARKUP = str.maketrans("<>{}[]*#_`\\", "‹›()()∗＃ '∖")
 EMAIL, FIRST_NAME, LAST_NAME = r".*email(address)?", r"(first|given)name", r"(last|family|sur)name"
 
@@ -70,7 +69,7 @@ TOOLS = {
     "redcap": Tool(
         "REDCap",
         "Give the project a field for each column, then load the sheet with the Data Import Tool.",
-        ("record_id",),
+        ("record_id", ID),
     ),
     "survey-solutions": Tool(
         "Survey Solutions",
@@ -88,8 +87,8 @@ TOOLS = {
         hyphen="",  # an access code holds letters and digits only
     ),
     "links": Tool(
-        "SurveyMonkey, Google or Microsoft Forms",
-        "These tools import no sheet, so each row gets a personal link that carries its id.",
+        "SurveyMonkey or Forms",
+        "SurveyMonkey, Google Forms and Microsoft Forms look up no sheet, so each row gets a link that carries its id.",
         links=True,
     ),
 }

@@ -1,6 +1,5 @@
 """Which results are in, and what would another file of them change?"""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -43,19 +42,15 @@ def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
     seen = previews.preview(study, bytes(waiting.content), choices)
-    exported = as_exported(study, choices, seen.answers.header)
-    if exported.columns != choices.columns:
-        choices = replace(choices, columns=exported.columns)
-        files.choose(waiting=waiting, choices=choices)
-        seen = previews.preview(study, bytes(waiting.content), choices)
+    if (exported := as_exported(study, choices, seen.answers.header)) != choices:
+        files.choose(waiting=waiting, choices=exported)
+        seen = previews.preview(study, bytes(waiting.content), exported)
     columns = _column_questions(study, seen)
     asked = {question.key for question in seen.answers.questions}
     return {
         "seen": seen,
         "questions": seen.answers.questions,
         "counts": seen.counts,
-        # Only proposed: a tool writes its own id column whether or not the sheet's ids were put in it.
-        "returned_ids": exported.id_column if exported.id_column != choices.id_column else None,
         "remembered": bool(study.reading) and all(waiting.choices.get(k) == v for k, v in study.reading.items()),
         "columns": [column for key, column in columns.items() if key not in asked],
         "absent": [measure.name for measure in study.design.measures if measure.name not in seen.answers.columns],

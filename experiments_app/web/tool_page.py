@@ -12,6 +12,8 @@ from experiments_app.tabular.exports import LABEL, TOOLS, BadLink
 from .study_views import Request, study_view
 from .tables import Table
 
+HOLDS = {None: "Left blank", "row": "The order of use"}
+
 
 @study_view("GET")
 def show(request: Request, study: Study, number: int) -> HttpResponse:
@@ -40,7 +42,7 @@ def _page(request: Request, study: Study, number: int, key: str, error: str = ""
     tool = export.tool
     rows = [[column, "The assignment id"] for column in tool.ids]
     rows += [[LABEL, "Who the row is for"]] * tool.xlsform
-    rows += [[column, name or "Left blank"] for column, name in export.columns.items()]
+    rows += [[column, HOLDS.get(name, name or "")] for column, name in export.columns.items()]
     rows += [["link", "The personal link"]] * tool.links
     context = {
         "study": study,

@@ -1,7 +1,7 @@
 """Did it read my file as I meant it? Shown before anything is saved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 from uuid import UUID
 
@@ -154,16 +154,29 @@ def _preview(request: Request, study: Study, waiting: WaitingFile, **typed: Any)
     if seen := context.get("seen"):
         choices = Choices.from_dict(waiting.choices)
         context |= {"meanings": meanings.listed(seen.answers, choices), "answered": meanings.other_answers(choices)}
-    context["questions"] = [(question, _proposed(question, context)) for question in context["questions"]]
+    context["questions"] = [(question, _proposed(question, seen)) for question in context["questions"]]
+    captions = seen.answers.captions if seen else {}
+    for key in ("questions", "columns"):
+        context[key] = [(_captioned(each, captions), answer) for each, answer in context.get(key, ())]
     return render(request, f"upload/{waiting.purpose}.html", context | typed)
 
 
-def _proposed(question: Question, context: dict[str, Any]) -> str | None:
-    if "seen" not in context:
+def _captioned(question: Question, captions: dict[str, str]) -> Question:
+    """Q7 says little without the question that it asked."""
+    if question.key.partition(".")[0] not in ("id_column", "columns"):
+        return question
+    options = [
+        (value, f"{label}: {captions[value]}" if value in captions else label) for value, label in question.options
+    ]
+    return replace(question, options=options)
+
+
+def _proposed(question: Question, seen: Any) -> str | None:
+    if seen is None:
         return None
-    answers = context["seen"].answers
+    answers = seen.answers
     columns = {f"columns.{name}": label for name, label in answers.columns.items()}
-    return (columns | {"id_column": context.get("returned_ids") or answers.id_column}).get(question.key)
+    return (columns | {"id_column": answers.id_column}).get(question.key)
 
 
 def _is_large(waiting: WaitingFile) -> bool:

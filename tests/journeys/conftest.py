@@ -16,8 +16,13 @@ PATIENCE = 60_000  # milliseconds: an analysis on a busy machine
 class Visitor:
     def __init__(self, page):
         self.page, self.complaints = page, []
-        page.on("console", lambda message: message.type == "error" and self.complaints.append(message.text))
+        page.on("console", self._hear)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
+
+    def _hear(self, message):
+        """Leaving a page aborts its poll, which htmx logs. A request that fails logs other errors too."""
+        if message.type == "error" and not message.text.startswith(("htmx:afterRequest", "htmx:sendAbort")):
+            self.complaints.append(message.text)
 
     def press(self, name):
         page = self.page

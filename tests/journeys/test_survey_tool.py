@@ -1,6 +1,8 @@
 import json
 from urllib.parse import urljoin
 
+from playwright.sync_api import expect
+
 from tests.studies import DESIGN, parse
 
 LABELS = ["Agree", "Strongly agree", "Disagree", "Prefer not to say"]
@@ -38,7 +40,7 @@ def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path
 
     visitor.press("Overview")
     upload(visitor, export(ids[:20]))
-    page.get_by_label("no column called worth").select_option("Q1")
+    page.get_by_label("no column called worth").select_option(label="Q1: Worth it?")
     visitor.inspect("export-question")
     visitor.press("Continue")
     visitor.sees("Recognised as an export from Qualtrics")
@@ -47,6 +49,11 @@ def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path
     page.get_by_label("Prefer not to say in worth is no answer").check()
     visitor.inspect("export-labels")
     visitor.press("Read the file with these")
+    visitor.sees("Save 15 results")
+    visitor.fill({"More codes that mean no answer": "-99"})
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Save 15 results")).to_be_hidden()
+    visitor.press("Read the file with them")
     visitor.press("Save 15 results")
     visitor.sees("15 of 40 results in")
 

@@ -22,7 +22,7 @@ def written(tool, described, *rows, link=LINK):
     [
         ("odk", "assignment_id assignment_key label name_2 e_mail_2 price", "KTB-XRMDQF|KTB-XRMDQF|A · a@b|A|a@b|-2"),
         ("qualtrics", "ExternalDataReference Email FirstName LastName name_2 price", "KTB-XRMDQF|a@b|||A|-2"),
-        ("redcap", "record_id name_2 e_mail_2 price", "KTB-XRMDQF|A|a@b|-2"),
+        ("redcap", "record_id assignment_id name_2 e_mail_2 price", "KTB-XRMDQF|KTB-XRMDQF|A|a@b|-2"),
         ("survey-solutions", "assignment_id name_2 e_mail_2 price", "KTB-XRMDQF|A|a@b|-2"),
         ("limesurvey", "token firstname lastname email attribute_1 attribute_2", "KTBXRMDQF|||a@b|A|-2"),
     ],

@@ -66,13 +66,10 @@ def test_the_form_pulls_only_what_the_attached_sheet_has(client, api, owner):
     assert contact["Email"] == f"head{sheet_rows(fresh(study))[0]['hh'][1:]}@example.org"
 
 
-@pytest.mark.parametrize(
-    ("tool", "column"), [("limesurvey", "token"), ("redcap", "record_id"), ("qualtrics", "ExternalReference")]
-)
-def test_results_under_the_exported_names_need_one_confirmation(client, study, tool, column):
-    first = parse(client.get(address("batch-tool-sheet", study, 1, tool)).getvalue())[0]
-    sent = Sent(client, study, f"id,{column},depense,bought\n1,{next(iter(first.values()))},12,1".encode())
-    assert entries(sent.page, "answers")["choice:id_column"] == column
+def test_results_under_the_exported_names_need_one_confirmation(client, study):
+    token = parse(client.get(address("batch-tool-sheet", study, 1, "limesurvey")).getvalue())[0]["token"]
+    sent = Sent(client, study, f"id,submitdate,lastpage,token,depense,bought\n1,2026-03-01,1,{token},12,1".encode())
+    assert entries(sent.page, "answers")["choice:id_column"] == "token"
     sent.post("choose", entries(sent.page, "answers"))
     sent.confirm()
     assert [data_rows(study)[0][name] for name in ("dépensé", "bought")] == ["12", "1"]
