@@ -13,7 +13,7 @@ from experiments_app.services.changes import Refusal, WrongStatus
 from experiments_app.services.files import Unsettled
 from experiments_app.tabular import BadChoice, UnreadableFile
 
-SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace"}
+SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace", "unusual": "accept_unusual"}
 
 
 def as_response(error: Exception, context: dict[str, Any]) -> Response | None:

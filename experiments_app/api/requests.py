@@ -67,6 +67,7 @@ class FileSerializer(serializers.Serializer[Any]):
 class ResultsFileSerializer(FileSerializer):
     skip_unknown = serializers.BooleanField(default=False, help_text="Leave out rows whose id is not on a sheet.")
     replace = serializers.BooleanField(default=False, help_text="Replace values that were uploaded earlier.")
+    accept_unusual = serializers.BooleanField(default=False, help_text="Store late values that look wrong.")
     repeats = serializers.ChoiceField(
         choices=["first", "last", "mean"], required=False, help_text="Which of an id's different answers counts."
     )

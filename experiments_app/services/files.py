@@ -26,6 +26,7 @@ class Consent:
     skip_unknown: bool = False
     skip_invalid: bool = False
     replace: bool = False
+    accept_unusual: bool = False
 
 
 class Unsettled(Refusal):
@@ -42,8 +43,10 @@ def require_settled(
     invalid: Sequence[Problem],
     unknown: Sequence[Problem] = (),
     changed: Sequence[Problem] = (),
+    unusual: Sequence[Problem] = (),
 ) -> None:
     accepted = [(invalid, consent.skip_invalid), (unknown, consent.skip_unknown), (changed, consent.replace)]
+    accepted.append((unusual, consent.accept_unusual))
     problems = [problem for listed, agreed in accepted if not agreed for problem in listed[:PROBLEMS_LISTED]]
     if problems or questions:
         raise Unsettled(problems, questions)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from experiments_app import histories, queries
 from experiments_app.engine.design import Outcome
+from experiments_app.engine.sheet import Played
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
 
@@ -92,8 +93,23 @@ class Preview:
             "invalid": len({problem.row for problem in self.answers.problems}),
         }
 
+    @cached_property
+    def unusual(self) -> list[Problem]:
+        """Values for a closed batch that would have held it for review."""
+        from experiments_app.engine.review import late_doubts  # loads SciPy, which most commands do without
+
+        design, found = self.study.design, []
+        for part in self.batches:
+            if part.late and part.saved:
+                played = Played(histories.sheet(self.study, part.batch), histories.by_name(design, part.stored))
+                late = histories.by_name(design, np.where(part.to_save, part.values, np.nan))
+                for name, at, doubt in islice(late_doubts(design, played, late), PROBLEMS_LISTED):
+                    row = int(part.file_rows[at])
+                    found.append(Problem(row, name, "unusual", f"Row {row}: {doubt}"))
+        return found
+
     def all_problems(self) -> Iterator[Problem]:
-        return chain(self.answers.problems, self.matcher.unknown(), self._changes())
+        return chain(self.answers.problems, self.matcher.unknown(), self._changes(), self.unusual)
 
     def against(self, study: Study) -> "Preview":
         """The same file, compared with the study as it now is."""

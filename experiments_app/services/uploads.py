@@ -30,7 +30,7 @@ def upload_results(
 
 
 def require_settled(seen: Preview, consent: files.Consent) -> None:
-    files.require_settled(seen.answers.questions, consent, seen.invalid, seen.unknown, seen.changed)
+    files.require_settled(seen.answers.questions, consent, seen.invalid, seen.unknown, seen.changed, seen.unusual)
     if not seen.batches:
         raise UnreadableFile("No row of the file has an id that is on a sheet of this study.")
 

@@ -290,3 +290,24 @@ def test_a_confirmation_batch_plays_the_frozen_recommendation_against_the_contro
     study.play()
     means = [sum(spent(row) for row in rows if row["arm"] == arm) / 20 for arm in ("confirmation", "control")]
     assert study.get("report/")["confirmation"]["estimate"] == pytest.approx(means[0] - means[1], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("late", "words"),
+    [
+        (lambda row: 250_000 if row["row"] == "33" else spent(row), "Row 4: spent is 250,000, far from the rest"),
+        (lambda row: 100 * spent(row), "Row 2: spent seems to be in other units"),
+    ],
+    ids=["wild", "cents"],
+)
+def test_late_values_that_would_have_held_their_batch_need_accepting(launch, late, words):
+    study = launch(batches=[40])
+    rows = study.sheet()
+    study.send("uploads/", results(rows[:30]))
+    study.post("batches/1/close/")
+    (error,) = study.send("uploads/", results(rows[30:], late), 400)["errors"]
+    assert error["message"].startswith(words)
+    assert study.get("report/")["participants"] == 30
+    study.send("uploads/", results(rows[30:], late), **{error["settled_by"]: "true"})
+    study.send("uploads/", results(rows[30:]), replace="true")
+    assert study.get("report/")["participants"] == 40
