@@ -15,7 +15,7 @@ import numpy as np
 from experiments_app.tabular import Choices, Field, read_answers
 
 ROWS, COLUMNS = 100_000, 40
-REPEATS = 5  # the quickest counts, as the one least disturbed
+REPEATS = 3  # the quickest counts, as the one least disturbed
 
 
 def results_file(columns: int, qualtrics: bool = False) -> bytes:

@@ -78,7 +78,7 @@ class Choices:
             raise BadChoice(key, f"There is no choice called '{key}'.")
         answered = {key, *(f"{key}.{item}" for item in value or ())} if key == "columns" else {key}
         earlier = {item: signature for item, signature in self.earlier.items() if item not in answered}
-        return replace(self, **{"earlier": earlier} | {name: change})
+        return replace(replace(self, earlier=earlier), **{name: change})
 
     def remembered(self, signatures: Mapping[str, str]) -> dict[str, Any]:
         """What later files start from, once a file whose `Answers` had these signatures is stored."""

@@ -19,6 +19,7 @@ SHORT_GAP, LONG_GAP = 0.4, 0.1
 FEW = 20  # with fewer values than this, gaps are common, and a short code needs one as wide as their range
 DEEPER = 3  # -99 stands out if it is this many times as far below zero as any other value
 HEAP = 3  # a long code among the other values stands out if it is this many times as common as any of them
+PRICES, STEP = 10, 2.5  # after a list of this few amounts, such as 0 and 49, one this many times the last is the next
 CHANCE = 2.5  # standard errors by which a count can differ from what is expected
 
 
@@ -46,7 +47,7 @@ def _is_tail(count: int, others: NDArray[np.float64]) -> bool:
     if zeros - ones > CHANCE * math.sqrt(zeros + ones) and count < ones / 4:
         return False  # counts pile up against zero and stop there
     expected = min(zeros + 1, (zeros + 1) ** 2 / (ones + 1))
-    return bool(others.min() <= 1 + others.std() and count <= expected + CHANCE * math.sqrt(expected))
+    return count <= max(1, expected + CHANCE * math.sqrt(expected))
 
 
 def _stands_apart(code: float, count: int, others: NDArray[np.float64], commonest: int) -> bool:
@@ -54,12 +55,14 @@ def _stands_apart(code: float, count: int, others: NDArray[np.float64], commones
     if not others.size:
         return long or code < -1
     low, high = others.min(), others.max()
-    if code == -1 and low >= 0 and (others == np.round(others)).all():
+    if code == -1 and low == 0 and (others == np.round(others)).all():
         return not _is_tail(count, others)
     if code < 0 <= low and (code < -1 or count > 1):
         return True
     if code < min(-10, DEEPER * low):
         return True
+    if high < code <= STEP * high and np.unique(others).size <= min(PRICES, others.size / 3):
+        return False
     share = LONG_GAP if long else SHORT_GAP if others.size >= FEW else 1
     gap = max(low - code, code - high)
     return bool(gap > share * (high - low) or (long and count >= HEAP * commonest))

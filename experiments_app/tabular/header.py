@@ -35,6 +35,7 @@ class Header:
     sheet: str | None = None  # the worksheet's title
     captions: Sequence[str] = ()  # each column's question text or variable label, if the file has both
     tool: Tool | None = None
+    main: "Header | None" = None  # for a table of repeats, the table that says which responses count
 
     @cached_property
     def labels(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Finding the table in a file: which member of a zip, which worksheet, and which row is the header."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .archives import Archive, open_archive
@@ -11,6 +12,7 @@ from .source import MAX_BYTES, check_size, open_sources
 from .workbooks import DATASET, SIGNATURES, open_workbook
 
 COMPARED = 12  # tables of a zip that are opened to find the one meant; among more, the user chooses
+SEARCHED = 100  # tables opened to find the main one; a long questionnaire has dozens of rosters
 
 
 def open_table(
@@ -27,7 +29,18 @@ def open_table(
     if others and fits[others[0]] == fits[best]:
         reason = "The zip has several tables" if archive else "The workbook has several sheets"
         return _ask(f"{reason} that could be meant.", [headers[at].sheet or "" for at in (best, *others)])
-    return headers[best]
+    header = headers[best]
+    return replace(header, main=_main_table(archive)) if archive and header.tool and header.tool.link else header
+
+
+def _main_table(archive: Archive) -> Header | None:
+    """Shortest names first, since ODK adds a repeat's name to the main table's."""
+    for member in sorted(archive.members, key=len)[:SEARCHED]:
+        with suppress(UnreadableFile):
+            found = _in_member(archive, member, None, (), 1)
+            if isinstance(found, list) and found[0].tool and found[0].tool.rules and not found[0].tool.secondary:
+                return found[0]
+    return None
 
 
 def _in_archive(archive: Archive, title: str | None, names: Sequence[str], narrowest: int) -> list[Header] | Question:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from .cells import NO_ANSWER
 from .findings import Question
 from .header import Header
-from .tools import FORM_UNFINISHED, UNFINISHED, Tool
+from .tools import FORM_UNFINISHED, UNFINISHED, Rule, Tool
 
 OTHER_FORMS = "rows of other forms"
 OPTIONS = [("use", "Use their answers"), ("skip", "Leave them out")]
@@ -26,11 +26,9 @@ class Screen:
         self.set_aside: Counter[str] = Counter()
         self.unfinished, self.first_unfinished = 0, 0  # of those with an answer that would be used
         names = [cell.strip().lower() for cell in header.cells]
-        rules = [(header.system_column(rule.column), rule) for rule in self.tool.rules]
         # If finishing is itself the outcome, the unfinished rows are its zeros.
-        self.rules = [
-            (at, rule) for at, rule in rules if at is not None and (at not in self.used or not rule.marks_unfinished)
-        ]
+        self.rules = [(at, rule) for at, rule in _rules(header) if at not in self.used or not rule.marks_unfinished]
+        self.link_at, self.inherited = _inherited(header)
         ends = [at for at, name in enumerate(names) if re.fullmatch(self.tool.form_status or "(?!)", name)]
         self.first_form = ends[0] if ends else None
         self.forms: dict[int, list[int]] = {}  # the column of a form's status -> its columns in use
@@ -41,7 +39,8 @@ class Screen:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The rows that count, with their numbers."""
         rows = enumerate(self.header.body(), self.header.row + 1)
-        return self._screened(rows) if self.rules or self.first_form is not None or self.tool.missing else rows
+        screened = self.rules or self.inherited or self.first_form is not None or self.tool.missing
+        return self._screened(rows) if screened else rows
 
     @property
     def questions(self) -> list[Question]:
@@ -77,9 +76,10 @@ class Screen:
         return ids
 
     def _reason(self, row: int, cells: list[str]) -> str | None:
-        for at, rule in self.rules:
-            if reason := rule.reasons.get(cells[at].strip().lower(), rule.otherwise):
-                return None if reason == UNFINISHED and self._counts(row, cells, self.used) else reason
+        # ODK adds the path to the response's key in a repeat inside a repeat.
+        inherited = self.inherited and self.inherited.get(cells[self.link_at].partition("/")[0])
+        if reason := inherited or _ruled_out(self.rules, cells):
+            return None if reason == UNFINISHED and self._counts(row, cells, self.used) else reason
         return self._by_form(row, cells) if self.forms else None
 
     def _by_form(self, row: int, cells: list[str]) -> str | None:
@@ -111,3 +111,28 @@ class Screen:
     @staticmethod
     def _answered(cells: list[str], columns: list[int]) -> bool:
         return any(cells[at].strip().lower() not in NO_ANSWER for at in columns)
+
+
+def _rules(header: Header) -> list[tuple[int, Rule]]:
+    """Those of its tool's rules whose column the table has, each with the column's position."""
+    rules = header.tool.rules if header.tool else ()
+    return [(at, rule) for rule in rules if (at := header.system_column(rule.column)) is not None]
+
+
+def _ruled_out(rules: list[tuple[int, Rule]], cells: list[str]) -> str | None:
+    for at, rule in rules:
+        if reason := rule.reasons.get(cells[at].strip().lower(), rule.otherwise):
+            return reason
+    return None
+
+
+def _inherited(header: Header) -> tuple[int, dict[str, str]]:
+    """Where a repeat names its response, and why each response that the main table rules out does not count."""
+    if not (header.main and header.tool and header.tool.link):
+        return 0, {}
+    own, theirs = header.system_column(header.tool.link[0]), header.main.system_column(header.tool.link[1])
+    if own is None or theirs is None:
+        return 0, {}
+    rules, blank = _rules(header.main), [""] * len(header.main.cells)
+    rows = (cells + blank[len(cells) :] for cells in header.main.body(quietly=True))
+    return own, {cells[theirs]: reason for cells in rows if (reason := _ruled_out(rules, cells))}

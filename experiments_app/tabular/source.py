@@ -18,6 +18,7 @@ MAX_COLUMNS = 5_000
 MAX_LINE = 5_000_000  # characters: a thousand for each of the most columns allowed
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: almost any bytes decode as the last
+TELLING_BYTES = 2**20
 DELIMITERS = ",;\t"
 SAVE_AS_CSV = "Save it as CSV and try again."
 SIGNATURES = {
@@ -111,13 +112,20 @@ def check_size(data: bytes) -> None:
         raise UnreadableFile(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns.")
 
 
+def _telling_part(data: bytes) -> bytes:
+    """Whole characters from the first byte that is not ASCII. Decoding all of a file would keep its unused columns."""
+    start = 0 if data.isascii() else next(re.finditer(rb"[\x80-\xff]", data)).start()
+    cut = re.compile(rb"[\0-\x7f]{3}").search(data, start + TELLING_BYTES)
+    return data[start : cut.start() + cut.start() % 2 if cut else None]  # even, for UTF-16
+
+
 def open_sources(data: bytes) -> list[Source]:
     """The ways in which this text might be read. The header decides between them."""
     for signature, kind in SIGNATURES.items():
         if data.startswith(signature):
             raise UnreadableFile(f"The file is {kind}. {SAVE_AS_CSV}")
     # Whether the bytes decode is the test. Scoring how messy the text looks misjudges tables full of signs and digits.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, steps=1)
+    matches = charset_normalizer.from_bytes(_telling_part(data), cp_isolation=ENCODINGS, threshold=math.inf, steps=1)
     decodable = {name for match in matches for name in match.could_be_from_charset}
     encoding = next((name for name in ENCODINGS if name in decodable), None)
     if encoding is None:

@@ -183,7 +183,7 @@ def _without_shifted(table: Table, widths: NDArray[np.intc], width: int) -> Tabl
 
 def _without_notes(table: Table) -> Table:
     """Set aside remarks in the id column, such as a footnote: words with no value beside them, unlike the real ids."""
-    worded = np.fromiter((" " in key or key[:1] == "#" for key in table.ids), bool, len(table.ids))
+    worded = np.fromiter((" " in key or key.startswith(("#", "```", "---")) for key in table.ids), bool, len(table.ids))
     if not worded.any() or worded.all() or not table.columns:
         return table
     if any(column.filled()[worded].any() for column in table.columns):

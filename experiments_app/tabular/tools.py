@@ -39,6 +39,7 @@ class Tool:
     counter: bool = False  # the first column is called id or the like, but only numbers the responses
     writes_points: bool = False  # as its decimal mark, whatever the delimiter
     secondary: bool = False  # a table of repeats, which comes with a main table
+    link: tuple[str, str] | None = None  # a repeat's column, and the main table's, that name its response
 
 
 def _reasons(groups: Mapping[str, str]) -> dict[str, str]:
@@ -121,10 +122,15 @@ TOOLS = (
         rules=(Rule("reviewstate", {"rejected": REJECTED}), Rule("status", {"not decrypted": "encrypted responses"})),
         groups="-",
     ),
-    Tool("ODK", ("parent_key,key",), groups="-", secondary=True),
+    Tool("ODK", ("parent_key,key",), groups="-", secondary=True, link=("parent_key", "key")),
     Tool("ODK Briefcase", ("submissiondate,key",), groups="-"),
     _SURVEY_SOLUTIONS,
-    replace(_SURVEY_SOLUTIONS, marks=("interview__key,interview__id",), secondary=True),
+    replace(
+        _SURVEY_SOLUTIONS,
+        marks=("interview__key,interview__id",),
+        secondary=True,
+        link=("interview__id", "interview__id"),
+    ),
     Tool(
         "LimeSurvey",
         ("id,submitdate,lastpage", "response id,date submitted,last page"),

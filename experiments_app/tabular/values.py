@@ -51,6 +51,8 @@ def read_texts(
 ) -> tuple[list[str], list[Problem]]:
     """Each row's stripped text or label. A spreadsheet's error is blank, and a problem: #N/A is not a district."""
     distinct = [value_labels.get(text, text).strip().replace("\xa0", " ") for text in column.texts]
+    known = set(distinct)  # North. beside North is a slip of the finger, not another district
+    distinct = [text[:-1] if text[1:].endswith(".") and text[:-1] in known else text for text in distinct]
     texts, problems = [distinct[at] for at in column.index.tolist()], []
     for at, text in enumerate(texts):
         if text in ERRORS:

@@ -39,6 +39,22 @@ def test_several_tables_that_would_do_are_a_question():
     assert asked(read(data, sheet="three.csv")) == ["sheet"]
 
 
+@pytest.mark.parametrize(
+    ("main", "repeats"),
+    [
+        ("SubmissionDate,KEY,ReviewState\n1,k\n1,r,rejected\n", "id,y,PARENT_KEY,KEY\na,1,k,x\nb,2,r/plots[1],z\n"),
+        (
+            "interview__key,interview__id,interview__status\n1,k,100\n2,r,65\n",
+            "interview__key,interview__id,id,y\n1,k,a,1\n2,r,b,2\n",
+        ),
+    ],
+)
+@pytest.mark.parametrize("sheet", [None, "farm-plots.csv"])
+def test_the_repeats_of_a_rejected_response_are_set_aside_with_it(main, repeats, sheet):
+    answers = read(zipped({"farm-plots.csv": repeats, "farm.csv": main}), sheet=sheet)
+    assert (clean(answers), answers.set_aside) == ({"a": 1}, {"rejected responses": 1})
+
+
 def bzipped():
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_BZIP2) as archive:

@@ -146,3 +146,9 @@ def test_progress_is_reported_only_inside_the_context():
         read("id,y\r\n" + "a,1\r\n" * 25_000)
     read(PLAIN)
     assert shares == pytest.approx([0, 0.4, 0.8, 1], abs=0.001)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("filler", ["e", "é"])
+def test_the_encoding_of_a_long_file_is_found(encoding, filler):
+    assert read(("id,y,note\n" + f"abc,1,{filler * 999}\n" * 1500 + "Zoë,2,\n").encode(encoding)).ids[-1] == "Zoë"

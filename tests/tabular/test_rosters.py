@@ -133,3 +133,8 @@ def test_every_row_is_kept_or_counted_and_any_can_be_kept(rows):
 )
 def test_a_column_with_no_heading_does_not_make_a_unit_the_header(content):
     assert read_header(content.encode(), Choices())[0] == ["plot", "name (column B)", "name (column C)"]
+
+
+def test_a_stray_full_stop_makes_no_new_district():
+    answers = roster("farm,district\nF1,North.\nF2,North\nF3,St. John Is.\n", texts=["district"])
+    assert answers.texts["district"] == ["North", "North", "St. John Is."]

@@ -137,3 +137,7 @@ def test_minus_one_is_a_code_unless_it_is_the_tail_of_its_column():
     assert asked(column(heights([3, 12, 30, 40, 28, 10, 2]))) == []
     for counts in ([6, 0, 20, 25, 30, 20], [5, 60, 25, 10, 2], [15, 5, 15, 22, 22, 17]):
         assert asked(column(heights(counts))) == ["codes.y.-1"]
+
+
+def test_a_price_list_may_end_in_99():
+    assert asked(column([0, 49, 99] * 10)) == []
