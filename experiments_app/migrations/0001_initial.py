@@ -26,6 +26,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="WaitingFile",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("results", "Results"), ("roster", "Roster"), ("pilot", "Pilot")],
+                        default="results",
+                        max_length=8,
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("choices", models.JSONField(default=dict)),
+                ("layout", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("progress", models.FloatField(default=0)),
+                ("size", models.PositiveIntegerField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -86,6 +112,29 @@ class Migration(migrations.Migration):
                 ("covariates", models.JSONField()),
                 ("carried", models.JSONField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="FileContent",
+            fields=[
+                (
+                    "file",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="experiments_app.waitingfile",
+                    ),
+                ),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="waitingfile",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="waiting_files", to="experiments_app.study"
+            ),
         ),
         migrations.CreateModel(
             name="RosterFile",
@@ -371,40 +420,6 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="observations",
                         to="experiments_app.upload",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="WaitingFile",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                (
-                    "purpose",
-                    models.CharField(
-                        choices=[("results", "Results"), ("roster", "Roster"), ("pilot", "Pilot")],
-                        default="results",
-                        max_length=8,
-                    ),
-                ),
-                ("name", models.TextField()),
-                ("choices", models.JSONField(default=dict)),
-                ("layout", models.JSONField(null=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("progress", models.FloatField(default=0)),
-                ("content", models.BinaryField()),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="waiting_files",
-                        to="experiments_app.study",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],

@@ -2,7 +2,7 @@
 
 from .accounts import User
 from .decisions import Decision
-from .results import Observation, Upload, WaitingFile
+from .results import FileContent, Observation, Upload, WaitingFile
 from .rosters import Pilot, RosterFile, Unit
 from .sheets import Assignment, Batch, Treatment
 from .studies import Event, Membership, Protocol, Study
@@ -13,6 +13,7 @@ __all__ = [
     "Batch",
     "Decision",
     "Event",
+    "FileContent",
     "Heartbeat",
     "Job",
     "Membership",

@@ -1,8 +1,10 @@
 """Uploaded results, which are only ever added to."""
 
 import uuid
+from functools import cached_property
 
 from django.db import models
+from django.shortcuts import get_object_or_404
 
 from .accounts import User
 from .sheets import Assignment
@@ -26,7 +28,18 @@ class WaitingFile(models.Model):
     layout = models.JSONField(null=True)  # the columns chosen for a first roster, which the design takes on saving
     created_at = models.DateTimeField(auto_now_add=True)
     progress = models.FloatField(default=0)  # of the read under way, from 0 to 1
-    content = models.BinaryField()
+    size = models.PositiveIntegerField()
+
+    @cached_property
+    def content(self) -> bytes:
+        return bytes(get_object_or_404(FileContent, file=self).data)
+
+
+class FileContent(models.Model):
+    """Apart from its file's row, which would otherwise be rewritten whole with every answer and step of progress."""
+
+    file = models.OneToOneField(WaitingFile, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField()
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):

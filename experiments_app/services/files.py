@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 
-from experiments_app.models import Study, User, WaitingFile
+from experiments_app.models import FileContent, Study, User, WaitingFile
 from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
 
 from .changes import Refusal, require_launched
@@ -67,9 +68,12 @@ def hold_file(
     if purpose == WaitingFile.Purpose.RESULTS:
         require_launched(study)
         choices = study.reading
-    return WaitingFile.objects.create(
-        study=study, user=user, name=name, content=content, purpose=purpose, choices=choices
-    )
+    with transaction.atomic():
+        waiting = WaitingFile.objects.create(
+            study=study, user=user, name=name, size=len(content), purpose=purpose, choices=choices
+        )
+        FileContent.objects.create(file=waiting, data=content)
+    return waiting
 
 
 @contextmanager
@@ -100,7 +104,7 @@ def lay_out(*, waiting: WaitingFile, layout: dict[str, Any]) -> None:
 
 def confirm_file(waiting: WaitingFile, store: Callable[..., Stored], *, user: User, consent: Consent) -> Stored:
     """Hands a waiting file to the service that stores its kind, and then deletes it."""
-    content, choices = bytes(waiting.content), Choices.from_dict(waiting.choices)
+    content, choices = waiting.content, Choices.from_dict(waiting.choices)
     stored = store(study=waiting.study, user=user, name=waiting.name, content=content, choices=choices, consent=consent)
     discard_file(waiting=waiting)
     return stored

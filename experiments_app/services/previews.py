@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from experiments_app import histories, queries
+from experiments_app.downloads.sheets import as_exported
 from experiments_app.engine.design import Outcome
 from experiments_app.engine.sheet import Played
 from experiments_app.models import Batch, Study
@@ -132,13 +133,16 @@ def preview(study: Study, content: bytes, choices: Choices) -> Preview:
     """Raises UnreadableFile if the content is not a table."""
     require_launched(study)
     design = study.design
-    answers = read_answers(
+    read = partial(
+        read_answers,
         content,
         id_name=ID_COLUMN,
         other_id_name=design.roster.id if design.roster else None,
         fields=[as_field(measure) for measure in design.measures],
-        choices=choices,
     )
+    answers = read(choices=choices)
+    if (renamed := as_exported(study, choices, answers.header)) != choices:
+        answers = read(choices=renamed)
     matcher = Matcher(study, answers, choices)
     answers = replace(answers, questions=[*answers.questions, *matcher.questions])
     answers, serials = merge_repeats(answers, matcher.serials, choices.repeats)

@@ -31,7 +31,7 @@ def remove(request: Request, study: Study) -> HttpResponse:
 
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
-    seen = pilots.preview_pilot(study, bytes(waiting.content), choices)
+    seen = pilots.preview_pilot(study, waiting.content, choices)
     rows = zip(*(map(number_text, cells[:SAMPLE_ROWS]) for cells in seen.columns.values()), strict=True)
     sample = Table("The first rows, as they were read", list(seen.columns), list(rows))
     return {"seen": seen, "questions": seen.answers.questions, "counts": seen.counts, "sample": sample}

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from experiments_app import queries
-from experiments_app.downloads.sheets import as_exported
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files, previews, results, uploads
 from experiments_app.services.changes import require_launched
@@ -41,10 +40,7 @@ def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
 
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
-    seen = previews.preview(study, bytes(waiting.content), choices)
-    if (exported := as_exported(study, choices, seen.answers.header)) != choices:
-        files.choose(waiting=waiting, choices=exported)
-        seen = previews.preview(study, bytes(waiting.content), exported)
+    seen = previews.preview(study, waiting.content, choices)
     columns = _column_questions(study, seen)
     asked = {question.key for question in seen.answers.questions}
     return {

@@ -56,7 +56,7 @@ def remove(request: Request, study: Study) -> HttpResponse:
 
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
-    content, design, context = bytes(waiting.content), study.design, {}
+    content, design, context = waiting.content, study.design, {}
     if _is_first(study):
         header, questions = read_header(content, choices)
         if questions:
@@ -74,7 +74,7 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
 
 def choose_columns(study: Study, waiting: WaitingFile, data: QueryDict) -> LayoutForm:
     choices = Choices.from_dict(waiting.choices)
-    header, _ = read_header(bytes(waiting.content), choices)
+    header, _ = read_header(waiting.content, choices)
     form = LayoutForm(study.design, header, data)
     if form.is_valid():
         files.lay_out(waiting=waiting, layout=form.layout)
@@ -88,7 +88,7 @@ def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
     if waiting.layout and _is_first(study := waiting.study):
         # The design takes the columns only from a file that will be accepted.
         design, choices = drafts.changed(study.design, {"roster": waiting.layout}), Choices.from_dict(waiting.choices)
-        rosters.require_settled(rosters.preview_roster(study, bytes(waiting.content), choices, design), consent)
+        rosters.require_settled(rosters.preview_roster(study, waiting.content, choices, design), consent)
         drafts.change_draft(study=study, user=user, changes={"roster": waiting.layout})
         waiting.study = Study.objects.get(pk=waiting.study_id)
     counts = files.confirm_file(waiting, rosters.add_units, user=user, consent=consent)

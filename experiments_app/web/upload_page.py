@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models.functions import Length
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
@@ -180,10 +179,10 @@ def _proposed(question: Question, seen: Any) -> str | None:
 
 
 def _is_large(waiting: WaitingFile) -> bool:
-    return WaitingFile.objects.alias(size=Length("content")).filter(pk=waiting.pk, size__gt=LARGE).exists()
+    return waiting.size > LARGE
 
 
 def _waiting(study: Study, file_id: UUID) -> WaitingFile:
-    if waiting := study.waiting_files.defer("content").filter(pk=file_id).first():
+    if waiting := study.waiting_files.filter(pk=file_id).first():
         return waiting
     raise Refusal("That file is no longer waiting: it was saved, discarded or left for more than a day.", "file")

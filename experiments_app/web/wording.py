@@ -53,8 +53,13 @@ def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
     if guardrail["any"]:
         doubt = f"It is not shown to meet the guardrail, {guardrail['formula']}."
         return Verdict(verdict.headline, [*verdict.sentences, doubt], verdict.backed)
+    cause = (
+        "There are too few results to say what keeps"
+        if guardrail["estimate"] is None
+        else "No treatment is estimated to keep"
+    )
     sentences = [
-        f"No treatment is estimated to keep to {guardrail['formula']}, so none is recommended.",
+        f"{cause} to {guardrail['formula']}, so none is recommended.",
         f"The figures below are for {treatment(design, report['best'])}.",
     ]
     return Verdict("No treatment is shown to meet the guardrail", sentences)
