@@ -8,9 +8,6 @@ from . import files, results
 from .changes import WrongStatus, locked
 from .previews import Preview, preview
 
-# What holds for a survey. The rest, such as what 1,234 means or which batch is meant, holds only for one file.
-REMEMBERED = {"id_column", "columns", "labels", "missing", "codes", "percent", "repeats", "unfinished", "zeros"}
-
 
 def upload_results(
     *, study: Study, user: User, name: str, content: bytes, choices: Choices, consent: files.Consent
@@ -24,7 +21,7 @@ def upload_results(
         with locked(study) as study:
             if study.revision != seen.study.revision:
                 seen = _catch_up(study, upload, seen, consent)
-            study.reading = {key: value for key, value in choices.to_dict().items() if key in REMEMBERED}
+            study.reading = choices.remembered(seen.answers.signatures)
             _publish(study, user, upload, seen)
     return upload
 
