@@ -10,9 +10,9 @@ from timeit import repeat
 import numpy as np
 
 from experiments_app.engine import Experiment
-from experiments_app.engine.cells import reduce_rows
+from experiments_app.engine.fitting.cells import reduce_rows
+from experiments_app.engine.geometry.space import Space
 from experiments_app.engine.narrowing import decide
-from experiments_app.engine.space import Space
 
 from .landscapes import FAMILIES, FIELD_FAMILIES, Landscape
 from .scoring import Pooled

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from .design import Design
-from .validation import DesignError
+from .specification.validation import DesignError
 
 if TYPE_CHECKING:
     from .experiment import Experiment

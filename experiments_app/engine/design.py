@@ -7,12 +7,21 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, StrictBool, ValidationError, ValidationInfo, field_validator, model_validator
 
-from .agreement import check_agreement
-from .fieldwork import Anchor, Budget, Constraint, Control, Guard, Guardrail, MenuLimits, RosterLayout
-from .formula import MAX_LENGTH, FormulaError, parse
-from .probing import check_objective
-from .validation import MAX_FACTORS, MAX_PARTICIPANTS, DesignError, Part, Positive, Text, text, whole_number
-from .variables import Factor, Outcome
+from .specification.agreement import check_agreement
+from .specification.fieldwork import Anchor, Budget, Constraint, Control, Guard, Guardrail, MenuLimits, RosterLayout
+from .specification.formula import MAX_LENGTH, FormulaError, parse
+from .specification.probing import check_objective
+from .specification.validation import (
+    MAX_FACTORS,
+    MAX_PARTICIPANTS,
+    DesignError,
+    Part,
+    Positive,
+    Text,
+    text,
+    whole_number,
+)
+from .specification.variables import Factor, Outcome
 
 __all__ = ["Control", "Design", "DesignError", "Factor", "Objective", "Outcome", "Rule"]
 

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from .amendment import check_amendment
 from .decision import Decision
 from .design import Design, Outcome
-from .formula import parse
 from .narrowing import appraise, decide, draw_sheet
 from .review import concerns
 from .sheet import History, Pilot, Played, Roster, Sheet
-from .validation import LARGEST_NUMBER
+from .specification.formula import parse
+from .specification.validation import LARGEST_NUMBER
 
 Columns = Mapping[str, Any]
 

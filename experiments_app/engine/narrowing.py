@@ -7,16 +7,16 @@ import numpy as np
 import scipy
 from threadpoolctl import ThreadpoolController
 
-from . import classic, pooled
-from .appraisal import appraise_study
-from .carrying import describe_space
+from .assignment.drawing import draw
 from .decision import Decision
 from .design import Design
-from .drawing import draw
+from .geometry.carrying import describe_space
+from .geometry.space import Space
+from .inference.appraisal import appraise_study
 from .report import Appraisal
+from .rules import classic, pooled
+from .rules.step import NarrowingRule
 from .sheet import History, Sheet
-from .space import Space
-from .step import NarrowingRule
 
 ENGINE_VERSION = "1"  # raised whenever the same design, seed and results would give another decision or sheet
 RULES: dict[str, NarrowingRule] = {"pooled": pooled, "classic": classic}

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .blanks import skipped_questions, undefined_values, uneven_response
+from .checks.blanks import skipped_questions, undefined_values, uneven_response
+from .checks.magnitudes import changed_scale, wild_values
 from .design import Design, Outcome
-from .magnitudes import changed_scale, wild_values
 from .sheet import History, Played
 
 

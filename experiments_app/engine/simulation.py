@@ -6,9 +6,9 @@ import numpy as np
 
 from .design import Design
 from .experiment import Experiment
+from .geometry.space import Space
 from .shapes import Shape
 from .sheet import Sheet
-from .space import Space
 
 Responder = Callable[[Sheet, np.random.Generator], Mapping[str, np.ndarray]]
 

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
 from experiments_app import histories, queries
-from experiments_app.engine.formula import parse
+from experiments_app.engine.specification.formula import parse
 from experiments_app.models import Batch, Observation, Study, Upload, User, bulk
 
 from . import batches

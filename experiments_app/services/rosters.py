@@ -10,7 +10,7 @@ from typing import NamedTuple
 from experiments_app import queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
-from experiments_app.engine.fieldwork import RosterLayout
+from experiments_app.engine.specification.fieldwork import RosterLayout
 from experiments_app.models import RosterFile, Study, Unit, User, bulk
 from experiments_app.tabular import Answers, Choices, Field, Problem, id_key, read_answers
 from experiments_app.tabular.findings import quoted

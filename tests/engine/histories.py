@@ -3,12 +3,12 @@
 import numpy as np
 
 from experiments_app.engine import Design
-from experiments_app.engine.appraisal import appraise_study
-from experiments_app.engine.cells import reduce_rows
 from experiments_app.engine.decision import Decision
-from experiments_app.engine.partition import Partition
+from experiments_app.engine.fitting.cells import reduce_rows
+from experiments_app.engine.geometry.partition import Partition
+from experiments_app.engine.geometry.space import Space
+from experiments_app.engine.inference.appraisal import appraise_study
 from experiments_app.engine.sheet import History, Menu, Played, Roster, Sheet
-from experiments_app.engine.space import Space
 
 from .studies import document
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments_app.engine import Design
-from experiments_app.engine.allocation import most_assigned, randomise, randomise_within, round_table
+from experiments_app.engine.assignment.allocation import most_assigned, randomise, randomise_within, round_table
 from experiments_app.engine.narrowing import decide, draw_sheet
 from experiments_app.engine.sheet import History, Roster
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from experiments_app.engine.confirmation import confirmation
-from experiments_app.engine.guardrail import fit_guardrail
+from experiments_app.engine.fitting.guardrail import fit_guardrail
+from experiments_app.engine.geometry.space import Space
+from experiments_app.engine.inference.confirmation import confirmation
 from experiments_app.engine.report import empty_report
 from experiments_app.engine.sheet import History, Pilot
-from experiments_app.engine.space import Space
 
 from .histories import CONTROL, appraised, batch, designed, roster
 from .studies import X, Z, inside

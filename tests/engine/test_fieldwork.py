@@ -8,9 +8,9 @@ import pytest
 
 from experiments_app.engine import Design, DesignError, Experiment
 from experiments_app.engine.amendment import resized
-from experiments_app.engine.costs import worst_costs
 from experiments_app.engine.narrowing import decide
 from experiments_app.engine.sheet import Played, Shortfall
+from experiments_app.engine.specification.costs import worst_costs
 
 from .studies import X, Z, classic, document, hill, run, start
 

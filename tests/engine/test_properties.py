@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments_app.engine.allocation import randomise
+from experiments_app.engine.assignment.allocation import randomise
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.narrowing import appraise
 from tests.engine.studies import classic, inside, start

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from experiments_app.engine.cells import reduce_rows
-from experiments_app.engine.evidence import gather, group_points
-from experiments_app.engine.process import LEVEL_VARIANCE, Process
-from experiments_app.engine.space import Space
-from experiments_app.engine.surface import CAUTIOUS, STEEP_ENDED, STEERING, TRENDING
+from experiments_app.engine.fitting.cells import reduce_rows
+from experiments_app.engine.fitting.evidence import gather, group_points
+from experiments_app.engine.fitting.process import LEVEL_VARIANCE, Process
+from experiments_app.engine.fitting.surface import CAUTIOUS, STEEP_ENDED, STEERING, TRENDING
+from experiments_app.engine.geometry.space import Space
 from tests.engine.studies import X, Z, hill, run
 
 THETA = np.log([0.4, 0.9, 0.7, 0.3, 1.1])

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
 from experiments_app.engine import Design, Experiment, narrowing
+from experiments_app.engine.geometry.space import Space
 from experiments_app.engine.sheet import Shortfall
-from experiments_app.engine.space import Space
 from experiments_app.services import worker
 from experiments_app.services.accounts import issue_token
 from tests.remote import parse

@@ -1,0 +1,1 @@
+"""The signs that a batch's results are not what they seem."""

@@ -1,0 +1,1 @@
+"""The treatment space and the cubes that tile it."""

@@ -1,0 +1,206 @@
+"""What a study may claim: the gain, the region that holds the optimum, and whether the treatments differ at all.
+
+The constants were set by simulating whole studies: see docs/calibration.md.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, stdtrit
+
+from ..decision import Decision
+from ..design import Design
+from ..fitting.cells import Cells, reduce_rows
+from ..fitting.evidence import Evidence, gather
+from ..fitting.guardrail import GuardrailFit, fit_guardrail
+from ..fitting.process import Process
+from ..fitting.recommendation import steering_surface
+from ..fitting.surface import CAUTIOUS, Surface, fit_surface
+from ..geometry.partition import Partition
+from ..geometry.space import Space
+from ..report import Appraisal, empty_report
+from ..sheet import History
+from .conduct import assumptions, compliance
+from .confirmation import confirmation
+from .picture import draw_picture
+from .region import GUARD_SDS, at_edge, describe_region, plausible_cubes, safe_rival
+
+# Claims rest on two fits that expect nothing of the shape. The rough one alone is too wide where the surface is
+# smooth, and the smooth one alone too sure of a kink. Their pairs of hyperparameter samples are also their weights.
+SMOOTH = replace(CAUTIOUS, rough=False, length=0.4)
+FITS = ((CAUTIOUS, 1), (SMOOTH, 3))
+# Fewer treatments a batch than this leave gaps that can hide a peak or a drop, so the gain's interval is wider.
+SHORT_MENU, SHORT_MENU_WIDENING = 16, 1.1
+BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
+ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% with a false verdict of conclusive
+# Surfaces set against a flat one: a length scale over the root of d, and an amplitude over the spread within a batch.
+TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7), (0.7, 0.35))
+LONE_LENGTH, LONE_AMPLITUDES = 0.35, (0.15, 0.5)  # the same, for a surface on which only one factor matters
+IDLE_LENGTH = 100  # of a factor that does not matter
+ENOUGH_ALIKE = 60  # results that are all the same bound no mean until they show that under 5% could differ
+MEAN_POINTS, SD_POINTS = 1024, 128  # stand for the whole space in its average; the sd costs their number squared
+OVERSAMPLING = 4 ** np.arange(5)  # times as many are tried, in turn, while constraints rule out most of them
+
+
+def appraise_study(
+    design: Design, space: Space, history: History, decision: Decision, rng: np.random.Generator
+) -> Appraisal:
+    """What may be claimed of the decision's recommendation. A pilot has no part in it."""
+    cells = reduce_rows(design, space, history)
+    report = empty_report() | {"batches": len(history.batches), "compliance": compliance(design, history)}
+    if cells is None or decision.best is None:
+        return Appraisal(report, None)
+    guard = fit_guardrail(design, space, history, rng)
+    if guard and not guard.cells.scale and guard.cells.count.sum() < ENOUGH_ALIKE:
+        guard = None
+    found = _appraise_cells(design, space, cells, guard, decision, rng)
+    conduct = {
+        "participants": cells.rows + cells.distant,
+        "clusters": int(cells.count.sum()) if design.roster and design.roster.cluster else None,
+        "confirmation": confirmation(design, space, history),
+        "assumptions": assumptions(design, history, cells),
+    }
+    return Appraisal(report | found.report | conduct, found.picture)
+
+
+def _appraise_cells(
+    design: Design, space: Space, cells: Cells, guard: GuardrailFit | None, decision: Decision, rng: np.random.Generator
+) -> Appraisal:
+    evidence, leader, theta = gather(cells), np.array(decision.state["leader"]), decision.state["theta"]
+    fits = [fit_surface(evidence, belief, pairs, rng, theta) for belief, pairs in FITS]
+    surface = Surface(fits[0].mode, tuple(process for fit in fits for process in fit.samples))
+    flat = _hypothesis(evidence, cells.spread, np.ones(space.d), 1e-9)
+    conclusive = cells.varied and _log_bayes_factor(flat, evidence, cells.spread) > np.log(BAYES_FACTOR)
+
+    lead, lead_sd = _lead(surface, space, leader)
+    short_menu = design.menu and design.menu.most and design.menu.most < SHORT_MENU
+    gain = _interval(abs(cells.scale) * lead, lead_sd * (SHORT_MENU_WIDENING if short_menu else 1), cells)
+    if not conclusive:
+        # The leader may be no more than the luckiest of equals, so the interval takes in what that would mean.
+        alike, alike_sd = _lead(Surface(flat, (flat,)), space, leader) if evidence.has_control else (0, 0)
+        least = abs(cells.scale) * (alike - stdtrit(cells.freedom, ALIKE_QUANTILE) * alike_sd)
+        gain["low"] = min(gain["low"], float(least))
+    level, level_sd = surface.average(lambda process: process.marginal(space.unit(leader[None])))
+    at = -1 if decision.control_wins else 0
+    cubes = Partition.of(space, [cube for cube in decision.cubes if cube.fate != "forbidden"])
+    control = design.control_treatment if evidence.has_control else None
+    if control is not None and not space.allowed(control[None])[0]:
+        control = None
+
+    report = {
+        "best": decision.best,
+        "gain": dict.fromkeys(gain, 0.0) if decision.control_wins else gain,
+        "runner_up": {"treatment": space.named(leader), "gain": gain} if decision.control_wins else None,
+        "expected": _interval(cells.objective(level)[at], level_sd[at], cells),
+        "baseline": "control" if evidence.has_control else "average",
+        "control_wins": decision.control_wins,
+        "conclusive": bool(conclusive),
+        **_region(surface, guard, cubes, leader, cells, control, decision.control_wins, gain["low"] > 0),
+        "guardrail": _guardrail(guard, cubes, decision) if guard else _unmeasured(design.guardrail),
+        "at_edge": at_edge(surface, guard, space, leader, cells) if conclusive and not decision.control_wins else None,
+    }
+    likeliest = Surface(surface.mode, tuple(fit.mode for fit in fits))  # a map is too many points for every sample
+    return Appraisal(report, draw_picture(steering_surface(cells, theta, rng), likeliest, space, cells, leader))
+
+
+def _interval(estimate: float, sd: float, cells: Cells) -> dict[str, float]:
+    """The 95% interval of an estimate in the objective's units, whose sd is standardised."""
+    reach = cells.margin * sd
+    return {"estimate": float(estimate), "low": float(estimate - reach), "high": float(estimate + reach)}
+
+
+def _lead(surface: Surface, space: Space, leader: np.ndarray) -> tuple[float, float]:
+    """The mean and sd of how far the leading treatment is above the control or, without one, the average."""
+    point = space.unit(leader[None])
+
+    def over_control(process: Process) -> tuple[np.ndarray, np.ndarray]:
+        mean, covariance = process.joint(point)
+        contrast = np.array([1, -1])
+        return contrast @ mean, contrast @ covariance @ contrast
+
+    def over_average(process: Process) -> tuple[np.ndarray, np.ndarray]:
+        covariance = process.joint(few)[1][:-1, :-1]
+        return fine @ process.mean(many), coarse @ covariance @ coarse
+
+    (many, fine), (few, coarse) = (_against_average(space, point, count) for count in (MEAN_POINTS, SD_POINTS))
+    lead, sd = surface.average(over_control if surface.mode.evidence.has_control else over_average)
+    return float(lead), float(sd)
+
+
+def _against_average(space: Space, point: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points, and the weights on them that give the first one's lead over the average of all allowed treatments."""
+    for tried in count * OVERSAMPLING:
+        # Multiples of irrational numbers fill the space evenly.
+        fractions = (np.arange(tried)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[: space.d] % 1
+        fractions[:, 0] = (np.arange(tried) + 0.5) / tried
+        everywhere = Partition.whole(space)[np.zeros(tried, dtype=int)].inside(fractions)
+        everywhere = everywhere[space.allowed(everywhere)]
+        if 2 * len(everywhere) >= count:
+            break
+    others, repeats = np.unique(everywhere if len(everywhere) else space.deliverable(point), axis=0, return_counts=True)
+    return np.vstack([point, space.unit(others)]), np.r_[1, -repeats / repeats.sum()]
+
+
+def _region(
+    surface: Surface,
+    guard: GuardrailFit | None,
+    cubes: Partition,
+    leader: np.ndarray,
+    cells: Cells,
+    control: np.ndarray | None,
+    control_wins: bool,
+    beaten: bool,
+) -> dict[str, Any]:
+    """`control` is given if it is allowed and has results. `beaten` says that the leader is clearly better."""
+    rival = safe_rival(surface, guard, cubes, leader) if guard else leader
+    if guard and (margin := guard.control_margin()):
+        lead, sd = (0, 0) if rival is None else _lead(surface, cubes.space, rival)
+        beaten = (beaten and abs(cells.scale) * lead > cells.margin * sd) or margin[0] < -GUARD_SDS * margin[1]
+    plausible = plausible_cubes(surface, guard, cubes, leader, rival, cells)
+    return describe_region(cubes[plausible], None if beaten and not control_wins else control)
+
+
+def _guardrail(guard: GuardrailFit, cubes: Partition, decision: Decision) -> dict[str, Any]:
+    """The guardrail's formula at the recommendation, with its 95% interval."""
+    space = cubes.space
+    treatments = np.vstack([decision.state["leader"], cubes.representatives])
+    (margins, sds), control = guard.margin(space.unit(treatments)), guard.control_margin()
+    margin, sd = control if control and decision.control_wins else (margins[0], sds[0])
+    low, high = sorted(guard.measured(margin + side * GUARD_SDS * sd) for side in (-1, 1))
+    return {
+        "formula": guard.text,
+        "shown": bool(margin - GUARD_SDS * sd >= 0),
+        "any": bool((margins[space.allowed(treatments)] >= 0).any() or (control and control[0] >= 0)),
+        "estimate": guard.measured(margin),
+        "low": low,
+        "high": high,
+    }
+
+
+def _unmeasured(guardrail: str | None) -> dict[str, Any] | None:
+    """Of a guardrail that has too few results to be estimated."""
+    unknown = dict.fromkeys(("estimate", "low", "high"))
+    return {"formula": guardrail, "shown": False, "any": False} | unknown if guardrail else None
+
+
+def _log_bayes_factor(flat: Process, evidence: Evidence, spread: float) -> float:
+    """The evidence for any difference in the mean between treatments: along all the factors, or along one alone."""
+    d = evidence.sites.shape[1]
+    together = [(np.full(d, length * np.sqrt(d)), size) for length, size in TEST_SHAPES]
+    alone = [(np.where(axis, LONE_LENGTH, IDLE_LENGTH), size) for axis in np.eye(d) for size in LONE_AMPLITUDES]
+    kinds = [
+        logsumexp([_hypothesis(evidence, spread, *shape).log_likelihood for shape in shapes], b=1 / len(shapes))
+        for shapes in (together, alone)
+    ]
+    return float(logsumexp(kinds, b=1 / 2) - flat.log_likelihood)
+
+
+def _hypothesis(evidence: Evidence, spread: float, lengths: np.ndarray, amplitude: float) -> Process:
+    """A smooth surface of this shape, with every batch's level left free.
+
+    Were the surface flat, all the spread within a batch would be noise, so every hypothesis is given that much.
+    """
+    as_noise = replace(evidence, variance=evidence.variance * spread / evidence.noise)
+    theta = np.log([*lengths, amplitude * np.sqrt(spread), 10 + np.abs(evidence.value).max(), 1])
+    return Process(as_noise, SMOOTH, theta)
