@@ -15,6 +15,7 @@ from experiments_app.models import Batch, Observation, Study, Upload
 Values = NDArray[np.float64]  # (measures, rows), NaN where missing
 Cells = tuple[NDArray[np.int16], NDArray[np.int64]]  # an index into Values
 
+UNIT_FIELDS = ("label", "stratum", "cluster", "wave", "covariates")
 _STORED = [("upload", np.int64), ("key", np.int64), ("measure", np.int16), ("value", np.float64)]
 
 
@@ -52,23 +53,12 @@ def unit_keys(study: Study) -> NDArray[np.int64]:
 
 
 def roster(study: Study) -> Roster | None:
-    layout = study.design.roster
-    rows = list(queries.units(study, "label", "stratum", "cluster", "wave", "covariates"))
-    if layout is None or not rows:
-        return None
-    *plain, covariates = zip(*rows, strict=True)
-    columns: dict[Any, Any] = dict(zip([layout.id, layout.stratum, layout.cluster, layout.wave], plain, strict=True))
-    columns.pop(None, None)
-    columns |= dict(zip(layout.covariates, np.array(covariates, dtype=float).T, strict=True))
-    return Roster.from_columns(study.design, columns)
+    return Roster.from_units(study.design, list(queries.units(study, *UNIT_FIELDS)))
 
 
 def pilot(study: Study) -> Pilot | None:
     stored = models.Pilot.objects.filter(study=study).first()
-    if stored is None:
-        return None
-    columns = {name: np.array(cells, dtype=float) for name, cells in stored.columns.items()}
-    return Pilot(np.column_stack([columns.pop(factor.name) for factor in study.design.factors]), columns)
+    return Pilot.from_columns(study.design, stored.columns) if stored else None
 
 
 def values(design: Design, batch: Batch, revision: int) -> Values:
@@ -79,11 +69,16 @@ def values(design: Design, batch: Batch, revision: int) -> Values:
     return latest
 
 
-def observations(batch: Batch, revision: int) -> Iterator[tuple[Upload, Cells, NDArray[np.float64]]]:
-    """What each upload that counted at that revision said of this batch, the earliest first."""
+def stored_observations(batch: Batch) -> NDArray[np.void]:
+    """Every one, whether or not its upload counts."""
     rows = Observation.objects.filter(assignment__pk__range=batch.keys)
     fetched = rows.values_list("upload_id", "assignment_id", "outcome", "value").iterator(queries.ROWS_PER_FETCH)
-    stored = np.fromiter(fetched, dtype=_STORED)
+    return np.fromiter(fetched, dtype=_STORED)
+
+
+def observations(batch: Batch, revision: int) -> Iterator[tuple[Upload, Cells, NDArray[np.float64]]]:
+    """What each upload that counted at that revision said of this batch, the earliest first."""
+    stored = stored_observations(batch)
     stored = stored[np.argsort(stored["upload"], kind="stable")]
     uploaded_in = np.ascontiguousarray(stored["upload"])
     counted = Upload.objects.filter(study=batch.study_id).counted_at(revision)

@@ -51,7 +51,7 @@ def uploads(study: Study) -> QuerySet[Upload]:
 
 def decisions(study: Study) -> QuerySet[Decision]:
     """The live decisions in order. Their large fields load only when they are read."""
-    return study.decisions.filter(live=True).order_by("after").defer("state", "picture")
+    return study.decisions.filter(live=True).order_by("after").defer("state", "picture", "details")
 
 
 def decision(study: Study, after: int) -> Decision:
@@ -65,11 +65,11 @@ def report(study: Study) -> dict[str, Any]:
 
 def report_versions(study: Study) -> QuerySet[Decision]:
     """Each decision that finished the study, the oldest first."""
-    return study.decisions.filter(final=True).order_by("pk").defer("state", "picture")
+    return study.decisions.filter(final=True).order_by("pk").defer("state", "picture", "details")
 
 
 def failed_job(study: Study) -> Job | None:
-    return study.jobs.filter(status=Job.Status.FAILED).last()
+    return study.jobs.filter(kind=Job.Kind.DECIDE, status=Job.Status.FAILED).last()
 
 
 def worker_is_up() -> bool:

@@ -13,6 +13,10 @@ class ExampleSerializer(serializers.Serializer[Any]):
     example = serializers.ChoiceField(choices=list(EXAMPLES))
 
 
+class BundleSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()
+
+
 class ReasonSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(help_text="Kept on the study's record.")
 

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from django.http import StreamingHttpResponse
+from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import access, downloads, queries
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.services import batches, drafts, jobs, simulations
+from experiments_app.services import batches, bundles, drafts, jobs, simulations
 
 from .base import Endpoint, StudyEndpoint, documented
-from .requests import ExampleSerializer
+from .requests import BundleSerializer, ExampleSerializer
 from .serializers import ReportSerializer, ReportVersionSerializer, StudySerializer, StudySummarySerializer
 
 DESIGNS = [OpenApiExample(each.title, each.document, request_only=True) for each in EXAMPLES.values()]
@@ -44,6 +44,16 @@ class Examples(Endpoint):
         """Launches an example study, whose results are simulated."""
         study = simulations.start_example(user=self.user, **self.asked(ExampleSerializer))
         return Response(StudySerializer(access.get_study(self.user, study.pk)).data, status=201)
+
+
+class Bundles(Endpoint):
+    parser_classes = [MultiPartParser]
+
+    @documented("import_bundle", {201: StudySerializer}, BundleSerializer)
+    def post(self, request: Request) -> Response:
+        """Verifies a replication bundle and restores its study, which can then carry on."""
+        study = bundles.import_bundle(user=self.user, **self.asked(BundleSerializer))
+        return Response(StudySerializer(study).data, status=201)
 
 
 class OneStudy(StudyEndpoint):
@@ -102,6 +112,20 @@ class ReportVersions(StudyEndpoint):
     def get(self, request: Request, **path: Any) -> Response:
         """Each dated version of the final report, the oldest first."""
         return Response(ReportVersionSerializer(queries.report_versions(self.study), many=True).data)
+
+
+class Preregistration(StudyEndpoint):
+    @documented("download_preregistration", {(200, "text/plain"): OpenApiTypes.STR})
+    def get(self, request: Request, **path: Any) -> FileResponse:
+        """The plan as it was frozen at launch, with the design's hash."""
+        return downloads.preregistration_text(self.study)
+
+
+class Bundle(StudyEndpoint):
+    @documented("download_bundle", {(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **path: Any) -> FileResponse:
+        """The replication bundle, which `blin verify` checks."""
+        return downloads.bundle_zip(self.study)
 
 
 class Data(StudyEndpoint):

@@ -29,6 +29,8 @@ study: list[URLPattern | URLResolver] = [
     path("data.csv", studies.Data.as_view()),
     path("xlsform.xlsx", batches.XlsForm.as_view()),
     path("report/versions/", studies.ReportVersions.as_view()),
+    path("bundle.zip", studies.Bundle.as_view()),
+    path("preregistration.txt", studies.Preregistration.as_view()),
     path("uploads/", uploads.Uploads.as_view()),
     path("uploads/<int:upload_id>/retract/", uploads.Retract.as_view()),
     path("roster/", uploads.Roster.as_view()),
@@ -46,6 +48,7 @@ docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(SpectacularSwaggerSp
 urlpatterns = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", docs, name="api-docs"),
+    path("bundles/", studies.Bundles.as_view()),
     path("examples/", studies.Examples.as_view()),
     path("studies/", studies.Studies.as_view()),
     path("studies/<uuid:study_id>/", include(study)),

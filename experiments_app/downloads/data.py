@@ -19,6 +19,10 @@ _FLAG_TEXTS = np.array([" ".join(compress(FLAGS, bits[::-1])) for bits in produc
 
 
 def data_csv(study: Study) -> StreamingHttpResponse:
+    return csv_response(study, "data.csv", *data_table(study))
+
+
+def data_table(study: Study) -> tuple[list[str], Iterator[Sequence[str]]]:
     design = study.design
     unusual = Q(imputed=True) | Q(counts__late__gt=0) | Q(counts__changed__gt=0)
     flagged = any(outcome.zero_when for outcome in design.outcomes) or queries.uploads(study).filter(unusual).exists()
@@ -27,7 +31,7 @@ def data_csv(study: Study) -> StreamingHttpResponse:
     if layout := design.roster:
         header += [*filter(None, [layout.id, layout.stratum, layout.cluster]), *layout.covariates]
     rows = (row for batch in queries.batches(study) for row in _rows(study, batch, flagged))
-    return csv_response(study, "data.csv", header + ["flags"] * flagged, rows)
+    return header + ["flags"] * flagged, rows
 
 
 def _rows(study: Study, batch: Batch, flagged: bool) -> Iterator[Sequence[str]]:

@@ -1,5 +1,7 @@
 """The design document: the one place where a study's settings are validated."""
 
+import hashlib
+import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -92,6 +94,11 @@ class Design(Part):
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 hash of the document, with its keys sorted."""
+        return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()
 
     def with_seed(self, seed: int) -> "Design":
         return self.from_dict(self.to_dict() | {"seed": seed})

@@ -19,6 +19,7 @@ from .rules.step import NarrowingRule
 from .sheet import History, Sheet
 
 ENGINE_VERSION = "1"  # raised whenever the same design, seed and results would give another decision or sheet
+VERSIONS = {"engine": ENGINE_VERSION, "numpy": np.__version__, "scipy": scipy.__version__}
 RULES: dict[str, NarrowingRule] = {"pooled": pooled, "classic": classic}
 _DECIDING, _DRAWING, _APPRAISING, _ENROLLING = range(4)
 
@@ -41,9 +42,8 @@ def decide(design: Design, history: History, after: int) -> Decision:
     if step.recommendation:
         control, control_wins = design.control_treatment, step.recommendation.control_wins
         best = space.named(control if control_wins and control is not None else step.recommendation.treatment)
-    versions = {"engine": ENGINE_VERSION, "numpy": np.__version__, "scipy": scipy.__version__}
     state = step.state() | {"space": describe_space(space)}
-    return Decision(after, step.next_size, best, control_wins, step.cubes, state, versions)
+    return Decision(after, step.next_size, best, control_wins, step.cubes, state, dict(VERSIONS))
 
 
 def draw_sheet(design: Design, decision: Decision, history: History) -> Sheet:

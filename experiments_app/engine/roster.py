@@ -1,6 +1,6 @@
 """The units that a study may enrol, as codes. u counts units and c covariates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,17 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self.covariates)
+
+    @classmethod
+    def from_units(cls, design: "Design", units: Sequence[Sequence[Any]]) -> "Roster | None":
+        """From each unit's id, stratum, cluster, wave and list of covariates. None if there are no units."""
+        layout = design.roster
+        if layout is None or not units:
+            return None
+        *plain, covariates = zip(*units, strict=True)
+        headers = [layout.id, layout.stratum, layout.cluster, layout.wave, *layout.covariates]
+        columns = zip(headers, [*plain, *np.array(covariates, dtype=float).T], strict=True)
+        return cls.from_columns(design, {header: column for header, column in columns if header})
 
     @classmethod
     def from_columns(cls, design: "Design", columns: Mapping[str, Any]) -> "Roster":

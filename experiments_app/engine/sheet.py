@@ -1,12 +1,13 @@
 """What a batch assigns, and what came back. m counts a menu's entries, n a sheet's rows and d the factors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from .decision import Decision
+from .design import Design
 from .roster import Roster
 
 __all__ = [
@@ -98,6 +99,11 @@ class Pilot:
 
     treatments: np.ndarray  # (n, d)
     outcomes: Mapping[str, np.ndarray]
+
+    @classmethod
+    def from_columns(cls, design: Design, columns: Mapping[str, Sequence[float]]) -> "Pilot":
+        arrays = {name: np.array(cells, dtype=float) for name, cells in columns.items()}
+        return cls(np.column_stack([arrays.pop(factor.name) for factor in design.factors]), arrays)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from .accounts import User
 from .decisions import Decision
+from .rehearsals import Rehearsal, RehearsalChunk
 from .results import FileContent, Observation, Upload, WaitingFile
 from .rosters import Pilot, RosterFile, Unit
 from .sheets import Assignment, Batch, Treatment
@@ -20,6 +21,8 @@ __all__ = [
     "Observation",
     "Pilot",
     "Protocol",
+    "Rehearsal",
+    "RehearsalChunk",
     "RosterFile",
     "Study",
     "Treatment",

@@ -16,6 +16,7 @@ class Decision(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     report = models.JSONField()
     picture = models.JSONField(null=True)
+    details = models.JSONField(null=True)  # the full report's curves and tables, which a job of their own works out
     state = models.JSONField()  # the engine's own record: cubes, library versions, what the next decision needs
 
     class Meta:

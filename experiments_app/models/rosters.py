@@ -16,7 +16,7 @@ class RosterFile(KeyBlock):
     published = models.BooleanField(default=False)  # until then its rows are being written, and no query sees it
     created_at = models.DateTimeField(auto_now_add=True)
 
-    def delete_with_units(self) -> None:
+    def delete_with_rows(self) -> None:
         with transaction.atomic():
             Unit.objects.filter(pk__range=self.keys).delete()
             self.delete()

@@ -1,6 +1,6 @@
 """Issued sheets, which never change."""
 
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 from .bulk import KeyBlock
@@ -57,6 +57,12 @@ class Batch(KeyBlock):
     def overdue(self) -> bool:
         """Its deadline has passed, and it waits for more results."""
         return self.status == self.Status.OPEN and self.deadline is not None and self.deadline <= timezone.now()
+
+    def delete_with_rows(self) -> None:
+        with transaction.atomic():
+            Assignment.objects.filter(pk__range=self.keys).delete()
+            Treatment.objects.filter(pk__range=self.keys).delete()
+            self.delete()
 
 
 class Treatment(models.Model):

@@ -3,7 +3,7 @@
 import uuid
 from functools import cached_property
 
-from django.db import models
+from django.db import models, transaction
 
 from experiments_app.assignment_ids import IdScheme
 from experiments_app.engine import Design
@@ -31,10 +31,19 @@ class Study(models.Model):
     # Counts the changes to the results and to how they are read, so that one number names what a decision saw.
     revision = models.PositiveIntegerField(default=0)
     reading = models.JSONField(default=dict)  # how its results files are read, as last confirmed
-    id_prefix = models.CharField(max_length=8, unique=True)
+    id_prefix = models.CharField(max_length=8)
     id_key = models.CharField(max_length=32)
+    imported = models.BooleanField(default=False)  # from a bundle, with the ids that it issued elsewhere
+    preregistration = models.TextField(blank=True)  # written at launch, and never again
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["id_prefix"], condition=models.Q(imported=False), name="one_study_per_prefix"
+            )
+        ]
 
     @cached_property
     def protocol(self) -> "Protocol":
@@ -47,6 +56,12 @@ class Study(models.Model):
     @property
     def id_scheme(self) -> IdScheme:
         return IdScheme(self.id_prefix, self.id_key)
+
+    def delete_with_rows(self) -> None:
+        with transaction.atomic():
+            for parent in [*self.batches.all(), *self.roster_files.all()]:
+                parent.delete_with_rows()
+            self.delete()
 
 
 class Protocol(models.Model):

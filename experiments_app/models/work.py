@@ -14,6 +14,8 @@ class Job(models.Model):
         """The lowest is the most urgent."""
 
         DECIDE = 10
+        DETAIL = 20
+        REHEARSE = 30
 
     class Status(models.TextChoices):
         OWED = "owed"

@@ -10,6 +10,7 @@ from experiments_app import histories, queries
 from experiments_app.engine.report import empty_report
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Batch, Decision, Job, Study, User
+from experiments_app.prose.preregistration import preregistration
 
 from . import jobs, sheets
 from .changes import Refusal, WrongStatus, locked, record, require_reason
@@ -46,6 +47,7 @@ def launch(*, study: Study, user: User) -> None:
             state=opening.to_dict(),
             report=empty_report(),
         )
+        study.preregistration = preregistration(design, opening.versions, timezone.now(), history)
         record(study, user, "launched", design=protocol.digest)
         sheets.publish(study, user, batch, decision)
 

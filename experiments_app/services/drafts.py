@@ -1,7 +1,5 @@
 """Creating, editing, copying and deleting a design before it is launched."""
 
-import hashlib
-import json
 import secrets
 from collections.abc import Mapping
 from itertools import count
@@ -26,6 +24,7 @@ def create_study(*, user: User, design: Design, simulation: str = "") -> Study:
         for draw in count():
             study, created = Study.objects.get_or_create(
                 id_prefix=new_prefix(3 + draw // DRAWS_PER_LENGTH),
+                imported=False,
                 defaults={"name": design.name or UNTITLED, "simulation": simulation, "id_key": secrets.token_hex(16)},
             )
             if created:
@@ -67,16 +66,12 @@ def copy_study(*, study: Study, user: User) -> Study:
 def delete_draft(*, study: Study) -> None:
     with locked(study) as study:
         require_draft(study, "it cannot be deleted")
-        for file in study.roster_files.all():
-            file.delete_with_units()
-        study.delete()
+        study.delete_with_rows()
 
 
 def write_protocol(study: Study, design: Design, *, version: int, **details: Any) -> Protocol:
-    document = design.to_dict()
-    digest = hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
     study.protocol, _ = Protocol.objects.update_or_create(
-        study=study, version=version, defaults={"document": document, "digest": digest, **details}
+        study=study, version=version, defaults={"document": design.to_dict(), "digest": design.digest, **details}
     )
     return study.protocol
 

@@ -76,8 +76,9 @@ def complete(job: Job) -> bool:
 
 
 def fail(job: Job, error: str) -> None:
+    """Only a failed decision holds up its study. Other work shows its failure where its result would be."""
     with locked(job.study) as study:
-        if _attempt(job).update(status=Job.Status.FAILED, error=error):
+        if _attempt(job).update(status=Job.Status.FAILED, error=error) and job.kind == Job.Kind.DECIDE:
             study.status = Study.Status.FAILED
             record(study, None, "analysis_failed", error=error)
 
@@ -85,7 +86,7 @@ def fail(job: Job, error: str) -> None:
 def retry(*, study: Study, user: User) -> None:
     """Gives the study's failed job a fresh set of attempts."""
     with locked(study) as study:
-        failed = study.jobs.filter(status=Job.Status.FAILED)
+        failed = study.jobs.filter(kind=Job.Kind.DECIDE, status=Job.Status.FAILED)
         if failed.update(status=Job.Status.OWED, attempt_limit=F("attempt") + ATTEMPTS, free_at=timezone.now()):
             study.status = Study.Status.ANALYSING
             record(study, user, "analysis_retried")

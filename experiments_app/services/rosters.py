@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -81,26 +82,32 @@ def add_units(
     require_settled(seen, consent)
     if not seen.entries:
         return seen.counts
-    plain = all("".join([*entry[:3], *entry.carried]).isascii() for entry in seen.entries)
-    file = RosterFile.objects.create(study=study, name=name, size=len(seen.entries), ascii=plain)
+    with staged(study, name, seen.entries) as file, locked(study) as study:
+        require_idle(study)
+        if queries.roster_size(study) != seen.size_before or study.design.roster != layout:
+            raise WrongStatus("The roster changed while the file was being read. Upload it again.")
+        RosterFile.objects.filter(pk=file.pk).update(published=True)
+        if study.status == Study.Status.WAITING:
+            batches.reconsider(study)
+        record(study, user, "units_added", **seen.counts)
+    return seen.counts
+
+
+@contextmanager
+def staged(study: Study, name: str, entries: list[Entry]) -> Iterator[RosterFile]:
+    """Writes units that no query sees, and deletes them again unless the block publishes their file."""
+    plain = all("".join([*entry[:3], *entry.carried]).isascii() for entry in entries)
+    file = RosterFile.objects.create(study=study, name=name, size=len(entries), ascii=plain)
     try:
         rows = (
             (key, *entry[:4], json.dumps(entry.covariates), json.dumps(entry.carried))
-            for key, entry in enumerate(seen.entries, file.first_key)
+            for key, entry in enumerate(entries, file.first_key)
         )
         bulk.insert(Unit, ["id", *Entry._fields], rows)
-        with locked(study) as study:
-            require_idle(study)
-            if queries.roster_size(study) != seen.size_before or study.design.roster != layout:
-                raise WrongStatus("The roster changed while the file was being read. Upload it again.")
-            RosterFile.objects.filter(pk=file.pk).update(published=True)
-            if study.status == Study.Status.WAITING:
-                batches.reconsider(study)
-            record(study, user, "units_added", **seen.counts)
+        yield file
     finally:
         if not queries.roster_files(study).filter(pk=file.pk).exists():
-            file.delete_with_units()
-    return seen.counts
+            file.delete_with_rows()
 
 
 def require_settled(seen: RosterPreview, consent: files.Consent) -> None:
@@ -115,7 +122,7 @@ def remove_roster(*, study: Study, user: User) -> None:
     with locked(study) as study:
         require_draft(study, "its roster can only be added to")
         for file in queries.roster_files(study):
-            file.delete_with_units()
+            file.delete_with_rows()
         record(study, user, "roster_removed")
 
 

@@ -28,7 +28,7 @@ def staged(study: Study, number: int, sheet: Sheet) -> Iterator[Batch]:
         study=study, number=number, size=len(sheet), first_serial=first_serial, cost=sheet.cost
     )
     try:
-        _write_rows(batch, sheet)
+        write_rows(batch, sheet)
         yield batch
     finally:
         discard_if_pending(batch)
@@ -44,12 +44,11 @@ def publish(study: Study, user: User | None, batch: Batch, decision: Decision) -
 
 def discard_if_pending(batch: Batch) -> None:
     with transaction.atomic():
-        if Batch.objects.filter(pk=batch.pk, status=Batch.Status.PENDING).delete()[0]:
-            Assignment.objects.filter(pk__range=batch.keys).delete()
-            Treatment.objects.filter(pk__range=batch.keys).delete()
+        for pending in Batch.objects.select_for_update().filter(pk=batch.pk, status=Batch.Status.PENDING):
+            pending.delete_with_rows()
 
 
-def _write_rows(batch: Batch, sheet: Sheet) -> None:
+def write_rows(batch: Batch, sheet: Sheet) -> None:
     menu = sheet.menu
     bulk.insert(
         Treatment,

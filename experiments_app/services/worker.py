@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Upload, WaitingFile
+from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Study, Upload, WaitingFile
 
 from . import batches, decisions, jobs, sheets
 
@@ -38,7 +38,9 @@ def sweep() -> None:
         jobs.wake()
     WaitingFile.objects.filter(created_at__lt=now - ABANDONED_AFTER).delete()
     Upload.objects.filter(revision=None, created_at__lt=now - ABANDONED_AFTER).delete()
+    for study in Study.objects.filter(imported=True, memberships=None, updated_at__lt=now - ABANDONED_AFTER):
+        study.delete_with_rows()
     for file in RosterFile.objects.filter(published=False, created_at__lt=now - ABANDONED_AFTER):
-        file.delete_with_units()
+        file.delete_with_rows()
     for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=now - ABANDONED_AFTER):
         sheets.discard_if_pending(batch)

@@ -12,8 +12,9 @@ from django.views.decorators.gzip import gzip_page
 
 from experiments_app import charts, queries
 from experiments_app.models import Decision, Study
+from experiments_app.prose import figures
 
-from . import figures, tables
+from . import tables
 from .findings import Findings
 from .study_views import Request, study_view
 

@@ -14,11 +14,12 @@ from experiments_app import downloads, queries
 from experiments_app.engine import Design, DesignError, amendment
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
+from experiments_app.prose.designs import describe_design
 from experiments_app.services import drafts
 
 from .design_entries import BLANK, Entries, to_entries
 from .design_form import ROW_LIMITS, DesignForm
-from .design_wording import describe_design, describe_study
+from .design_wording import describe_study
 from .study_views import Request, refusals_on, study_view
 
 LARGEST_DESIGN = 2**20  # bytes; the largest valid design is a fifth of this

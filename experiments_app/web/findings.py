@@ -6,8 +6,9 @@ from functools import cached_property
 from experiments_app.engine import Design
 from experiments_app.engine import decision as engine
 from experiments_app.models import Decision
+from experiments_app.prose import figures, wording
 
-from . import figures, tables, wording
+from . import tables
 
 
 @dataclass

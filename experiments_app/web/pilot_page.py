@@ -7,11 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app.models import Pilot, Study, User, WaitingFile
+from experiments_app.prose.figures import counted
 from experiments_app.services import files, pilots
 from experiments_app.services.changes import require_draft
 from experiments_app.tabular import Choices, number_text
 
-from .figures import counted
 from .study_views import Request, study_view
 from .tables import SAMPLE_ROWS, Table
 

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from experiments_app import queries
 from experiments_app.models import Study, User, WaitingFile
+from experiments_app.prose.figures import counted
 from experiments_app.services import files, previews, results, uploads
 from experiments_app.services.changes import require_launched
 from experiments_app.services.previews import ID_COLUMN, Preview
@@ -15,7 +16,6 @@ from experiments_app.tabular import Choices, Question, number_text
 from experiments_app.tabular.mapping import ABSENT
 
 from .field_forms import ReasonForm
-from .figures import counted
 from .study_views import Request, posted, refusals_on, study_view
 from .tables import SAMPLE_ROWS, Table
 

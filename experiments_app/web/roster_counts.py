@@ -8,8 +8,8 @@ from itertools import zip_longest
 from typing import Any
 
 from experiments_app.engine import Design
+from experiments_app.prose.figures import DASH, counted, size_unit
 
-from .figures import DASH, counted, size_unit
 from .tables import Table
 
 

@@ -11,12 +11,12 @@ from django.shortcuts import redirect, render
 from experiments_app import queries
 from experiments_app.engine import Design
 from experiments_app.models import Study, User, WaitingFile
+from experiments_app.prose.designs import describe_roster
+from experiments_app.prose.figures import counted
 from experiments_app.services import amendments, drafts, files, rosters
 from experiments_app.services.changes import Refusal, require_draft
 from experiments_app.tabular import Choices, read_header
 
-from .design_wording import describe_roster
-from .figures import counted
 from .roster_counts import RosterCounts
 from .roster_form import LayoutForm
 from .study_views import Request, study_view

@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, render
 
 from experiments_app import downloads, queries
 from experiments_app.models import Batch, Study
+from experiments_app.prose.figures import exact, labelled, money
 from experiments_app.services.changes import Refusal
 
-from .figures import exact, labelled, money
 from .study_views import Request, study_view
 from .tables import Table
 

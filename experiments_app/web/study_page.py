@@ -10,10 +10,10 @@ from experiments_app import queries
 from experiments_app.engine import amendment
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Study
+from experiments_app.prose.figures import size_unit
 from experiments_app.services import amendments, batches, drafts, jobs
 
 from .design_wording import describe_study
-from .figures import size_unit
 from .findings import Findings
 from .review_page import concerns
 from .sheet_page import costs

@@ -6,8 +6,7 @@ from typing import Any
 
 from experiments_app.engine.decision import Cube
 from experiments_app.engine.design import Design, Factor
-
-from .figures import labelled, level, percent, rounded, size_unit, span
+from experiments_app.prose.figures import labelled, level, percent, rounded, size_unit, span
 
 FATES = {
     "live": "Live",

@@ -92,7 +92,7 @@ def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(study, file_id)
     answers = {key.removeprefix(CHOICE): value for key, value in request.POST.dict().items() if key.startswith(CHOICE)}
     try:
-        choices = Choices() if "forget" in request.POST else Choices.from_dict(waiting.choices | answers)
+        choices = Choices() if "forget" in request.POST else Choices.from_dict(waiting.choices).settle_all(answers)
     except BadChoice as error:
         messages.error(request, str(error))
     else:

@@ -63,3 +63,12 @@ def test_every_problem_can_be_downloaded_and_stays_text(study, api):
     listed = parse(answer.getvalue())
     assert [int(row["row"]) for row in listed] == list(range(2, 302))
     assert listed[0]["problem"].startswith("Row 2: '=cmd0'")
+
+
+def test_a_remembered_column_is_asked_about_when_the_outcomes_own_appears(study):
+    first, second = (row["assignment_id"] for row in study.sheet()[:2])
+    study.send("uploads/", f"assignment_id,Q7\n{first},1".encode(), columns='{"spent": "Q7"}')
+    content = f"assignment_id,Q7,spent\n{second},2,3".encode()
+    assert study.send("uploads/", content, 400)["errors"][0]["field"] == "columns.spent"
+    study.send("uploads/", content, **{"columns.spent": "spent"})
+    assert [row["spent"] for row in study.table("data.csv")[:2]] == ["1", "3"]

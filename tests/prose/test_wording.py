@@ -3,8 +3,8 @@ import pytest
 from experiments_app.engine import Design
 from experiments_app.engine.design import Factor
 from experiments_app.engine.report import empty_report
-from experiments_app.web import figures
-from experiments_app.web.wording import judge
+from experiments_app.prose import figures
+from experiments_app.prose.wording import judge
 from tests.studies import DESIGN
 
 CONTROLLED = Design.from_dict(DESIGN | {"control": {"treatment": {"price": 0}}})

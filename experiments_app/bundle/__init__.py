@@ -1,0 +1,1 @@
+"""The replication bundle: a study's whole record as a zip of plain files. No Django."""

@@ -1,0 +1,110 @@
+"""The zip: writing it, and reading it back against its hashes."""
+
+import csv
+import hashlib
+import io
+import json
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from experiments_app.tabular import csv_lines, text_cell
+
+from .codebook import README, codebook
+from .record import FORMAT, BadBundle, Documents, Record
+from .tables import Table, read_record, tables
+
+MANIFEST = "manifest.json"
+MAX_UNZIPPED = 2 * 2**30  # some four times a study of the largest size with three outcomes
+MAX_DOCUMENT = 2**28
+
+
+def write_bundle(record: Record, data: Table) -> IO[bytes]:
+    """A temporary file, rewound."""
+    found = {"data.csv": data, **tables(record)}
+    header, rows = codebook(record.design, {name: header for name, (header, _) in found.items()})
+    found["codebook.csv"] = header, ([text_cell(str(cell)) for cell in row] for row in rows)
+    files: dict[str, Iterable[str]] = {name: csv_lines(*table) for name, table in found.items()}
+    files |= {"README.txt": [README], "preregistration.txt": [record.documents.study.preregistration]}
+    files["record.json"] = [record.documents.model_dump_json(indent=1)]
+    file, hashes = tempfile.TemporaryFile(), {}  # noqa: SIM115 - the caller closes it
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, chunks in files.items():
+            with archive.open(name, "w") as member:
+                hashes[name] = _digest(chunks, member)
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "sha256": hashes}, indent=1))
+    file.seek(0)
+    return file
+
+
+def read_bundle(file: IO[bytes]) -> Record:
+    """Raises BadBundle unless every file has its hash, and every table says what the others imply."""
+    with _explained(), zipfile.ZipFile(file) as archive:
+        hashes = _checked_hashes(archive)
+        documents = Documents.model_validate(_document(archive, "record.json"))
+        if _digest([documents.study.preregistration]) != hashes["preregistration.txt"]:
+            raise BadBundle("preregistration.txt disagrees with the rest of the bundle.")
+        record = read_record(documents, {name: _lines(archive, name) for name in hashes})
+        for name, table in tables(record).items():
+            if _digest(csv_lines(*table)) != hashes[name]:
+                raise BadBundle(f"{name} disagrees with the rest of the bundle.")
+        return record
+
+
+def data_columns(file: IO[bytes], names: list[str]) -> Iterator[list[str]]:
+    """These columns of each row of data.csv."""
+    with _explained(), zipfile.ZipFile(file) as archive:
+        rows = csv.reader(_lines(archive, "data.csv"))
+        places = list(map(next(rows, []).index, names))
+        yield from ([row[at] for at in places] for row in rows)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BadBundle:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BadBundle(f"The file is not a readable zip: {error}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, csv.Error) as error:
+        raise BadBundle(f"The bundle is incomplete or damaged: {str(error)[:300]}") from error
+
+
+def _checked_hashes(archive: zipfile.ZipFile) -> dict[str, str]:
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED:
+        raise BadBundle(f"The bundle unzips to more than {MAX_UNZIPPED // 2**30} GB, which is the limit.")
+    if MANIFEST not in archive.namelist():
+        raise BadBundle(f"The zip has no {MANIFEST}, so it is not a replication bundle.")
+    manifest = _document(archive, MANIFEST)
+    if manifest["format"] != FORMAT:
+        raise BadBundle(f"The bundle has format {manifest['format']}. Upgrade BLiN Field to read it.")
+    for name in dict.fromkeys([*manifest["sha256"], *archive.namelist()]):
+        if name != MANIFEST:
+            with archive.open(name) as member:
+                if hashlib.file_digest(member, "sha256").hexdigest() != manifest["sha256"].get(name):  # type: ignore[call-overload]
+                    raise BadBundle(f"{name} has changed since the bundle was made: its hash is not the manifest's.")
+    return dict(manifest["sha256"])
+
+
+def _document(archive: zipfile.ZipFile, name: str) -> Any:
+    if archive.getinfo(name).file_size > MAX_DOCUMENT:
+        raise BadBundle(f"{name} is larger than {MAX_DOCUMENT // 2**20} MB, which is the limit.")
+    return json.loads(archive.read(name))
+
+
+def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[str]:
+    with archive.open(name) as member:
+        yield from io.TextIOWrapper(member, "utf-8", newline="")
+
+
+def _digest(chunks: Iterable[str], copy: IO[bytes] | None = None) -> str:
+    digest = hashlib.sha256()
+    for chunk in map(str.encode, chunks):
+        digest.update(chunk)
+        if copy:
+            copy.write(chunk)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Designs, numbers and findings in plain words. No Django."""
