@@ -17,6 +17,10 @@ class BundleSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
 
 
+class FormulaSerializer(serializers.Serializer[Any]):
+    formula = serializers.CharField()
+
+
 class ReasonSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(help_text="Kept on the study's record.")
 
@@ -63,9 +67,7 @@ class FileSerializer(serializers.Serializer[Any]):
         declared = {key: value for key, value in self.validated_data.items() if key in Choices.__dataclass_fields__}
         others = {key: self.initial_data[key] for key in self.initial_data if key not in self.fields}
         choices = Choices.from_dict({} if self.validated_data.get("forget") else remembered)
-        for key, value in (declared | others).items():
-            choices = choices.settle(key, value)
-        return choices
+        return choices.settle_all(declared | others)
 
 
 class ResultsFileSerializer(FileSerializer):

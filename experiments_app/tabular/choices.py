@@ -52,8 +52,11 @@ class Choices:
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Choices":
         """The reverse of `to_dict`. The keys of questions, such as "columns.bought", are taken too."""
-        choices = cls()
-        for key, value in sorted(document.items(), key=lambda item: item[0] == "earlier"):
+        return cls().settle_all(dict(sorted(document.items(), key=lambda item: item[0] == "earlier")))
+
+    def settle_all(self, answers: Mapping[str, Any]) -> "Choices":
+        choices = self
+        for key, value in answers.items():
             choices = choices.settle(key, value)
         return choices
 
