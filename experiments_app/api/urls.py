@@ -5,7 +5,7 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import amendments, batches, studies, uploads
+from . import amendments, batches, reports, studies, uploads
 
 batch = [
     path("", batches.OneBatch.as_view()),
@@ -29,6 +29,8 @@ study: list[URLPattern | URLResolver] = [
     path("data.csv", studies.Data.as_view()),
     path("xlsform.xlsx", batches.XlsForm.as_view()),
     path("report/versions/", studies.ReportVersions.as_view()),
+    path("report/details/", reports.Details.as_view()),
+    path("report/what-if/", reports.WhatIf.as_view()),
     path("bundle.zip", studies.Bundle.as_view()),
     path("preregistration.txt", studies.Preregistration.as_view()),
     path("uploads/", uploads.Uploads.as_view()),

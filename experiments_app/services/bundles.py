@@ -21,7 +21,7 @@ from experiments_app.models import (
     bulk,
 )
 
-from . import batches, rosters, sheets
+from . import batches, details, rosters, sheets
 from .changes import Refusal, locked, record
 
 Row = TypeVar("Row", bound=models.Model)
@@ -48,6 +48,8 @@ def import_bundle(*, user: User, file: IO[bytes]) -> Study:
                 undecided = not study.decisions.filter(after=queries.batches(study).count()).exists()
                 batches.queue_decision(study, check=undecided)
             record(study, user, "imported", verified=not verdict.difference)
+            if study.status == Study.Status.FINISHED:
+                details.request(study=study, decision=queries.decisions(study).latest("after"))
     finally:
         if not study.memberships.exists():
             study.delete_with_rows()

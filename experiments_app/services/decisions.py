@@ -7,7 +7,7 @@ from experiments_app import histories, queries
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Batch, Decision, Job, Study
 
-from . import jobs, sheets
+from . import details, jobs, sheets
 from .batches import queue_decision
 from .changes import locked, record
 
@@ -59,6 +59,8 @@ def _publish(study: Study, decision: Decision, batch: Batch | None, shortfall: d
     record(study, None, "decided", batch=decision.after, revision=decision.revision, final=decision.final)
     if batch:
         sheets.publish(study, None, batch, decision)
+    elif study.status == Study.Status.FINISHED:
+        details.request(study=study, decision=decision)
 
 
 def _hold(job: Job, number: int, concerns: list[dict[str, Any]]) -> None:

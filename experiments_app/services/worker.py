@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Study, Upload, WaitingFile
 
-from . import batches, decisions, jobs, sheets
+from . import batches, decisions, details, jobs, sheets
 
 logger = logging.getLogger(__name__)
 
 ABANDONED_AFTER = timedelta(days=1)
-RUNNERS: dict[int, Callable[..., None]] = {Job.Kind.DECIDE: decisions.decide}
+RUNNERS: dict[int, Callable[..., None]] = {Job.Kind.DECIDE: decisions.decide, Job.Kind.DETAIL: details.work_out}
 
 
 def run_owed_jobs() -> None:
