@@ -73,3 +73,20 @@ def confusable_arms(participants: int, arms: int, neglected: int) -> tuple[Arms,
 
 def _grid(factors: int, per_axis: int) -> np.ndarray:
     return (np.array(list(product(range(per_axis), repeat=factors))) + 0.5) / per_axis
+
+
+def _hill(points: np.ndarray, top: np.ndarray, width: np.ndarray) -> np.ndarray:
+    return np.exp(-(((points - top) / width) ** 2).mean(1) / 2)
+
+
+def random_curve(kind: str, factors: int, rng: np.random.Generator) -> Shape:
+    """A curve that field studies meet, with its peak or bend placed at random. Its level and scale are arbitrary."""
+    place, stretch = rng.uniform(0.1, 0.9, factors), rng.uniform(0.75, 1.25, factors)
+    curves: dict[str, Shape] = {
+        "peak": lambda points: _hill(points, place, 0.3 * stretch),
+        "sharp": lambda points: _hill(points, place, 0.08 * stretch),
+        "rising": lambda points: (1 - 0.8 * np.exp(-points / (place / 2))).prod(1),
+        "falling": lambda points: -np.tanh((points - (0.1 + 0.8 * place)) / (0.3 * stretch)).mean(1),
+        "flat": lambda points: np.zeros(len(points)),
+    }
+    return curves[kind]

@@ -1,0 +1,22 @@
+"""A design tried on simulated results before it is launched. Only running a chunk loads SciPy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..design import Design
+from ..sheet import Pilot, Roster
+from .guess import SHAPES, Guess
+from .hopeless import launch_warnings
+from .plans import plan_chunks
+from .summary import summarise
+
+__all__ = ["SHAPES", "Guess", "launch_warnings", "plan_chunks", "run_chunk", "summarise"]
+
+
+def run_chunk(
+    design: Design, guess: Guess, chunk: Mapping[str, Any], roster: Roster | None = None, pilot: Pilot | None = None
+) -> dict[str, Any]:
+    """Simulates one of `plan_chunks`. Raises DesignError if the guess needs a pilot that is absent or unusable."""
+    from .studies import run_studies
+
+    return run_studies(design, guess, chunk, roster, pilot)

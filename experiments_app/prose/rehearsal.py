@@ -1,0 +1,186 @@
+"""A rehearsal's answers in plain words and the researcher's units."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from experiments_app.engine.design import Design
+from experiments_app.engine.rehearsal import Guess
+
+from .figures import DASH, counted, money, objective_unit, percent, rounded, size_unit, with_unit
+
+Summary = Mapping[str, Any]
+Table = tuple[list[str], list[list[str]]]
+
+METHODS = {
+    "adaptive": "Your design",
+    "equal_best_arm": "Equal arms, best arm",
+    "equal_smooth": "Equal arms, smooth fit",
+}
+PLAN_MEASURES = ("gap", "within_tolerance", "conclusive", "power", "earned", "cost", "weeks")
+
+
+def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
+    own = summary["methods"]["adaptive"]
+    if not summary["studies"]:
+        return []
+    if not own["enrolled"]:
+        return ["The first batch could not be drawn: the budget or the roster is too small for it."]
+    sentences = [_closeness(design, guess, summary), _claims(design, own), _against_a_trial(design, summary)]
+    if own["unsafe"]:
+        sentences.append(f"In {percent(own['unsafe'])} of studies the recommendation broke the guardrail.")
+    if own["cut_short"]:
+        sentences.append(
+            f"The budget or the roster cut {percent(own['cut_short'])} of studies short, leaving an average of "
+            f"{round(own['enrolled']):,} of the {counted(design.total, size_unit(design))} planned."
+        )
+    return [sentence for sentence in (*sentences, _suggestion(design, summary)) if sentence]
+
+
+def _amount(design: Design, value: float, scale: float | None = None) -> str:
+    return with_unit(rounded(value, scale or value) if value else "0", objective_unit(design))
+
+
+def _closeness(design: Design, guess: Guess, summary: Summary) -> str:
+    own, opening = (
+        summary["methods"]["adaptive"],
+        f"In {counted(summary['studies'], 'simulated study', 'simulated studies')}",
+    )
+    if own["gap_share"] is None and not own["gap"]:
+        return f"{opening} no treatment was better than another, so any recommendation was as good as the best."
+    sentence = f"{opening}, the recommendation fell short of the best by {_amount(design, own['gap'])} a participant"
+    sentence += " on average."
+    if (share := own["gap_share"]) is not None:
+        sentence += (
+            f" It captured {percent(1 - share)} of what there is to gain over a treatment picked at random."
+            if share < 1
+            else " That is no better than a treatment picked at random."
+        )
+    if tolerance := guess.tolerance_for(design):
+        sentence += f" It was within {_amount(design, tolerance)} of the best in {percent(own['within_tolerance'])}."
+    return sentence
+
+
+def _claims(design: Design, own: Summary) -> str:
+    sentence = f"{percent(own['conclusive']).capitalize()} of studies concluded that the treatments differ"
+    if own["power"] is None:
+        return f"{sentence}."
+    sentence += f", and {percent(own['power'])} showed a gain over the control."
+    if own["detectable_gain"] is None:
+        return sentence
+    least = _amount(design, own["detectable_gain"])
+    return f"{sentence} The least gain that would be shown four times in five is about {least}."
+
+
+def _against_a_trial(design: Design, summary: Summary) -> str:
+    if not (advantage := summary["advantage"]):
+        return "There are too few simulated studies to say whether adapting helps."
+    gap, earned = advantage["gap"], advantage["earned"]
+    nearer, richer = (_amount(design, abs(lead["estimate"])) for lead in (gap, earned))
+    recommendation = {
+        1: f"the recommendation is {nearer} closer to the best",
+        0: "the recommendation is as close to the best, within simulation error",
+        -1: f"the recommendation is {nearer} further from the best",
+    }[gap["verdict"]]
+    along_the_way = {
+        1: f"results during the study are {richer} a participant better",
+        0: "results during the study are the same, within simulation error",
+        -1: f"results during the study are {richer} a participant worse",
+    }[earned["verdict"]]
+    verdict = "Adapting does not help here"
+    if summary["helps"]:
+        verdict = "Adapting helps" if gap["verdict"] else "Adapting helps only during the study"
+    against = "Against an equal-arms trial of the same size with the same smooth fit"
+    return f"{verdict}. {against}, {recommendation}, and {along_the_way}."
+
+
+def _suggestion(design: Design, summary: Summary) -> str:
+    if summary["suggested"] is None:
+        return ""
+    plan = summary["plans"][summary["suggested"]]
+    if plan["current"]:
+        return "No other plan of the same size did clearly better." if summary["plans"][1:] else ""
+    why = (
+        "did clearly better at the same size"
+        if plan["participants"] == design.total
+        else f"was conclusive in {percent(plan['conclusive'])} of studies, and no plan of your size was in half"
+    )
+    return f"Suggested: {plan['label'].lower()}, which {why}."
+
+
+def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[float, float | None], str]]]:
+    """Each measure's label, and how to write its value with its simulation error."""
+    unit, tolerance = objective_unit(design), guess.tolerance_for(design)
+
+    def amount(value: float, error: float | None) -> str:
+        if not error:
+            return _amount(design, value)
+        return with_unit(f"{rounded(value, error)} ± {rounded(error, error)}", unit)
+
+    def share(value: float, error: float | None) -> str:
+        return f"{value:.0%}" + (f" ± {100 * error:.0f}" if error else "")
+
+    return {
+        "gap": ("Short of the best by", amount),
+        "gap_share": ("As a share of a random pick’s shortfall", share),
+        "within_tolerance": (f"Within {_amount(design, tolerance or 0)} of the best", share),
+        "unsafe": ("Breaks the guardrail", share),
+        "conclusive": ("Conclusive", share),
+        "power": ("Power against the control", share),
+        "detectable_gain": ("Least detectable gain", amount),
+        "earned": ("Average result during the study", amount),
+        "cost": ("Total cost", lambda value, _: money(design, value)),
+        "weeks": ("Weeks", lambda value, _: rounded(value, 1).removesuffix(".0")),
+    }
+
+
+def _cell(measures: Summary, key: str, write: Callable[[float, float | None], str]) -> str:
+    return DASH if measures[key] is None else write(measures[key], measures[f"{key}_error"])
+
+
+def method_table(design: Design, guess: Guess, summary: Summary) -> Table:
+    """A row for each measure that applies, and a column for each method."""
+    methods = [summary["methods"][method] for method in METHODS]
+    rows = [
+        [label, *(_cell(method, key, write) for method in methods)]
+        for key, (label, write) in _measures(design, guess).items()
+        if any(method[key] is not None for method in methods)
+    ]
+    return ["Average ± simulation error", *METHODS.values()], rows
+
+
+def plan_table(design: Design, guess: Guess, summary: Summary) -> Table:
+    """A row for each of the summary's plans, in its order."""
+    plans, measures = summary["plans"], _measures(design, guess)
+    keys = [key for key in PLAN_MEASURES if any(plan[key] is not None for plan in plans)]
+    header = ["Plan", f"{size_unit(design).capitalize()}s", "Batches", *(measures[key][0] for key in keys)]
+    return header, [[*_named(plan), *(_cell(plan, key, measures[key][1]) for key in keys)] for plan in plans]
+
+
+def _named(plan: Summary) -> list[str]:
+    size = f"{plan['participants']:,}" + (f" ({round(plan['enrolled']):,} reached)" if plan["cut_short"] else "")
+    batches = f"{plan['batches']}{', growing' * plan['growing']}" if plan["batches"] else "Sized by the rule"
+    return [plan["label"], size, batches]
+
+
+def limit_sentences(design: Design, guess: Guess, summary: Summary) -> list[str]:
+    limits = summary["limits"]
+    size = f"{counted(design.total, size_unit(design))} and {counted(len(design.factors), 'factor')}"
+    sentences = [
+        f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. Beyond "
+        "that, no number of batches can halve the bound on what participants must lose on the hardest curves."
+    ]
+    if limits["least_difference"]:
+        sentences.append(
+            f"Results vary by about {_amount(design, limits['noise'])} between participants. Even if all were spent on "
+            f"two treatments, no method could pick the better 19 times in 20 when they differ by less than "
+            f"{_amount(design, limits['least_difference'])}."
+        )
+    if limits["too_small"] is not None:
+        apart = f"treatments that differ by {_amount(design, limits['tolerance'])}"
+        sentences.append(
+            f"This study is too small for any method to tell apart {apart}: on some curves each picks the worse one "
+            f"at least {percent(limits['least_error'])} of the time."
+            if limits["too_small"]
+            else f"That does not rule out telling apart {apart}, nor does it promise it."
+        )
+    return [*sentences, "These bounds only rule designs out. They never say that a study is large enough."]
