@@ -117,6 +117,7 @@ def _settings(design: Design) -> dict[str, str]:
     found |= {f"The anchor at {_words(anchor.treatment)}": f"{100 * anchor.share:g}%" for anchor in design.anchors}
     found["The cap on treatments in a batch"] = design.menu and design.menu.most
     found["The least number of replicates"] = design.menu and design.menu.replicates
+    found["The least difference that matters"] = design.tolerance
     if budget := design.budget:
         found |= {"The cost of a row": budget.cost, "The budget": budget.total, "The budget's unit": budget.unit}
     return {what: _words(value) for what, value in found.items() if value not in (None, "")}

@@ -84,6 +84,7 @@ class Design(Part):
     budget: Budget | None = None
     confirmation: Annotated[int, whole_number(2, MAX_PARTICIPANTS)] | None = None
     record_delivered: StrictBool = False
+    tolerance: Positive | None = None  # the least difference in the objective that matters
 
     @classmethod
     def from_dict(cls, document: Any) -> "Design":

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .amendment import check_amendment
 from .decision import Decision
 from .design import Design, Outcome
-from .narrowing import appraise, decide, draw_sheet
+from .narrowing import appraise, decide, detail, draw_sheet
 from .review import concerns
 from .sheet import History, Pilot, Played, Roster, Sheet
 from .specification.formula import parse
@@ -82,6 +82,10 @@ class Experiment:
 
     def report(self) -> dict[str, Any]:
         return appraise(self._decided_under, self.history, self.decision).report
+
+    def details(self) -> dict[str, Any] | None:
+        """The full report's further curves, estimates and tables; None until there are results."""
+        return detail(self._decided_under, self.history, self.decision)
 
     def _decide(self, design: Design, history: History) -> None:
         self.decision: Decision = decide(design, history, len(history.batches))

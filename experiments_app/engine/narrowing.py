@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -13,6 +14,7 @@ from .design import Design
 from .geometry.carrying import describe_space
 from .geometry.space import Space
 from .inference.appraisal import appraise_study
+from .inference.details import detail_study
 from .report import Appraisal
 from .rules import classic, pooled
 from .rules.step import NarrowingRule
@@ -58,6 +60,12 @@ def appraise(design: Design, history: History, decision: Decision) -> Appraisal:
     """What may be claimed of the decision's recommendation, from a second and more cautious fit."""
     with _one_thread():
         return appraise_study(design, Space.of(design), history, decision, _stream(design, decision.after, _APPRAISING))
+
+
+def detail(design: Design, history: History, decision: Decision) -> dict[str, Any] | None:
+    """What the full report adds to the appraisal, whose random stream it shares so that their fits are the same."""
+    with _one_thread():
+        return detail_study(design, Space.of(design), history, decision, _stream(design, decision.after, _APPRAISING))
 
 
 def _stream(design: Design, after: int, purpose: int) -> np.random.Generator:

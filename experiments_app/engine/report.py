@@ -13,6 +13,6 @@ class Appraisal:
 def empty_report() -> dict[str, Any]:
     """The report of a study that has no results yet."""
     findings = ("best", "gain", "expected", "baseline", "control_wins", "runner_up", "conclusive")
-    region = ("region", "region_bounds", "region_share", "control_in_region")
+    region = ("region", "region_bounds", "region_share", "control_in_region", "about_as_good")
     where_they_apply = ("confirmation", "guardrail", "compliance", "at_edge", "clusters", "assumptions")
     return dict.fromkeys((*findings, *region, *where_they_apply)) | {"batches": 0, "participants": 0}

@@ -156,6 +156,16 @@ class Process:
         shifts = self._shift * self._weights @ self.evidence.shifts
         return shifts - shifts.mean()
 
+    def shift_variances(self) -> np.ndarray:
+        """The variance of each of those estimates."""
+        loadings = self.evidence.shifts - self.evidence.shifts.mean(1, keepdims=True)
+        explained = blas.dtrsm(self._shift, self._root, loadings, lower=True)
+        return np.maximum(self._shift - self._shared - (explained**2).sum(0), 0)
+
+    def prior_covariance(self, points: np.ndarray) -> np.ndarray:
+        """(p, p) of the surface about its level, before any results."""
+        return self._prior(points, points)[0]
+
     def _explained(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means at the points, then the control; and (r, p + 1) columns whose products are the variance explained."""
         kernel = self._prior(points, self.evidence.sites)[0]

@@ -12,24 +12,23 @@ from scipy.special import logsumexp, stdtrit
 from ..decision import Decision
 from ..design import Design
 from ..fitting.cells import Cells, reduce_rows
-from ..fitting.evidence import Evidence, gather
-from ..fitting.guardrail import GuardrailFit, fit_guardrail
+from ..fitting.evidence import Evidence
+from ..fitting.guardrail import GuardrailFit
 from ..fitting.process import Process
 from ..fitting.recommendation import steering_surface
-from ..fitting.surface import CAUTIOUS, Surface, fit_surface
+from ..fitting.surface import Surface
 from ..geometry.partition import Partition
 from ..geometry.space import Space
 from ..report import Appraisal, empty_report
 from ..sheet import History
+from .cautious import SMOOTH, CautiousFit, cautious_guardrail, fit_cautiously, interval, lead_of
 from .conduct import assumptions, compliance
 from .confirmation import confirmation
-from .picture import draw_picture
+from .picture import Curves
 from .region import GUARD_SDS, at_edge, describe_region, plausible_cubes, safe_rival
+from .seasons import disagreement
+from .tolerance import about_as_good
 
-# Claims rest on two fits that expect nothing of the shape. The rough one alone is too wide where the surface is
-# smooth, and the smooth one alone too sure of a kink. Their pairs of hyperparameter samples are also their weights.
-SMOOTH = replace(CAUTIOUS, rough=False, length=0.4)
-FITS = ((CAUTIOUS, 1), (SMOOTH, 3))
 # Fewer treatments a batch than this leave gaps that can hide a peak or a drop, so the gain's interval is wider.
 SHORT_MENU, SHORT_MENU_WIDENING = 16, 1.1
 BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
@@ -38,9 +37,6 @@ ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% w
 TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7), (0.7, 0.35))
 LONE_LENGTH, LONE_AMPLITUDES = 0.35, (0.15, 0.5)  # the same, for a surface on which only one factor matters
 IDLE_LENGTH = 100  # of a factor that does not matter
-ENOUGH_ALIKE = 60  # results that are all the same bound no mean until they show that under 5% could differ
-MEAN_POINTS, SD_POINTS = 1024, 128  # stand for the whole space in its average; the sd costs their number squared
-OVERSAMPLING = 4 ** np.arange(5)  # times as many are tried, in turn, while constraints rule out most of them
 
 
 def appraise_study(
@@ -51,34 +47,37 @@ def appraise_study(
     report = empty_report() | {"batches": len(history.batches), "compliance": compliance(design, history)}
     if cells is None or decision.best is None:
         return Appraisal(report, None)
-    guard = fit_guardrail(design, space, history, rng)
-    if guard and not guard.cells.scale and guard.cells.count.sum() < ENOUGH_ALIKE:
-        guard = None
-    found = _appraise_cells(design, space, cells, guard, decision, rng)
+    guard, theta = cautious_guardrail(design, space, history, rng), decision.state["theta"]
+    fit = fit_cautiously(cells, theta, rng)
+    found = _appraise_cells(design, space, fit, guard, decision, rng)
     conduct = {
         "participants": cells.rows + cells.distant,
         "clusters": int(cells.count.sum()) if design.roster and design.roster.cluster else None,
         "confirmation": confirmation(design, space, history),
-        "assumptions": assumptions(design, history, cells),
+        "assumptions": assumptions(design, history, cells, disagreement(fit)["flag"]),
     }
     return Appraisal(report | found.report | conduct, found.picture)
 
 
 def _appraise_cells(
-    design: Design, space: Space, cells: Cells, guard: GuardrailFit | None, decision: Decision, rng: np.random.Generator
+    design: Design,
+    space: Space,
+    fit: CautiousFit,
+    guard: GuardrailFit | None,
+    decision: Decision,
+    rng: np.random.Generator,
 ) -> Appraisal:
-    evidence, leader, theta = gather(cells), np.array(decision.state["leader"]), decision.state["theta"]
-    fits = [fit_surface(evidence, belief, pairs, rng, theta) for belief, pairs in FITS]
-    surface = Surface(fits[0].mode, tuple(process for fit in fits for process in fit.samples))
+    cells, surface, evidence = fit.cells, fit.surface, fit.surface.mode.evidence
+    leader, theta = np.array(decision.state["leader"]), decision.state["theta"]
     flat = _hypothesis(evidence, cells.spread, np.ones(space.d), 1e-9)
     conclusive = cells.varied and _log_bayes_factor(flat, evidence, cells.spread) > np.log(BAYES_FACTOR)
 
-    lead, lead_sd = _lead(surface, space, leader)
+    lead, lead_sd = lead_of(surface, space, leader)
     short_menu = design.menu and design.menu.most and design.menu.most < SHORT_MENU
-    gain = _interval(abs(cells.scale) * lead, lead_sd * (SHORT_MENU_WIDENING if short_menu else 1), cells)
+    gain = interval(abs(cells.scale) * lead, lead_sd * (SHORT_MENU_WIDENING if short_menu else 1), cells)
     if not conclusive:
         # The leader may be no more than the luckiest of equals, so the interval takes in what that would mean.
-        alike, alike_sd = _lead(Surface(flat, (flat,)), space, leader) if evidence.has_control else (0, 0)
+        alike, alike_sd = lead_of(Surface(flat, (flat,)), space, leader) if evidence.has_control else (0, 0)
         least = abs(cells.scale) * (alike - stdtrit(cells.freedom, ALIKE_QUANTILE) * alike_sd)
         gain["low"] = min(gain["low"], float(least))
     level, level_sd = surface.average(lambda process: process.marginal(space.unit(leader[None])))
@@ -92,54 +91,16 @@ def _appraise_cells(
         "best": decision.best,
         "gain": dict.fromkeys(gain, 0.0) if decision.control_wins else gain,
         "runner_up": {"treatment": space.named(leader), "gain": gain} if decision.control_wins else None,
-        "expected": _interval(cells.objective(level)[at], level_sd[at], cells),
+        "expected": interval(cells.objective(level)[at], level_sd[at], cells),
         "baseline": "control" if evidence.has_control else "average",
         "control_wins": decision.control_wins,
         "conclusive": bool(conclusive),
         **_region(surface, guard, cubes, leader, cells, control, decision.control_wins, gain["low"] > 0),
+        "about_as_good": about_as_good(design.tolerance, fit, guard, cubes, leader, control is not None, rng),
         "guardrail": _guardrail(guard, cubes, decision) if guard else _unmeasured(design.guardrail),
         "at_edge": at_edge(surface, guard, space, leader, cells) if conclusive and not decision.control_wins else None,
     }
-    likeliest = Surface(surface.mode, tuple(fit.mode for fit in fits))  # a map is too many points for every sample
-    return Appraisal(report, draw_picture(steering_surface(cells, theta, rng), likeliest, space, cells, leader))
-
-
-def _interval(estimate: float, sd: float, cells: Cells) -> dict[str, float]:
-    """The 95% interval of an estimate in the objective's units, whose sd is standardised."""
-    reach = cells.margin * sd
-    return {"estimate": float(estimate), "low": float(estimate - reach), "high": float(estimate + reach)}
-
-
-def _lead(surface: Surface, space: Space, leader: np.ndarray) -> tuple[float, float]:
-    """The mean and sd of how far the leading treatment is above the control or, without one, the average."""
-    point = space.unit(leader[None])
-
-    def over_control(process: Process) -> tuple[np.ndarray, np.ndarray]:
-        mean, covariance = process.joint(point)
-        contrast = np.array([1, -1])
-        return contrast @ mean, contrast @ covariance @ contrast
-
-    def over_average(process: Process) -> tuple[np.ndarray, np.ndarray]:
-        covariance = process.joint(few)[1][:-1, :-1]
-        return fine @ process.mean(many), coarse @ covariance @ coarse
-
-    (many, fine), (few, coarse) = (_against_average(space, point, count) for count in (MEAN_POINTS, SD_POINTS))
-    lead, sd = surface.average(over_control if surface.mode.evidence.has_control else over_average)
-    return float(lead), float(sd)
-
-
-def _against_average(space: Space, point: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points, and the weights on them that give the first one's lead over the average of all allowed treatments."""
-    for tried in count * OVERSAMPLING:
-        # Multiples of irrational numbers fill the space evenly.
-        fractions = (np.arange(tried)[:, None] + 0.5) * np.sqrt([2, 3, 5, 7, 11, 13])[: space.d] % 1
-        fractions[:, 0] = (np.arange(tried) + 0.5) / tried
-        everywhere = Partition.whole(space)[np.zeros(tried, dtype=int)].inside(fractions)
-        everywhere = everywhere[space.allowed(everywhere)]
-        if 2 * len(everywhere) >= count:
-            break
-    others, repeats = np.unique(everywhere if len(everywhere) else space.deliverable(point), axis=0, return_counts=True)
-    return np.vstack([point, space.unit(others)]), np.r_[1, -repeats / repeats.sum()]
+    return Appraisal(report, Curves(steering_surface(cells, theta, rng), fit.likeliest, space, cells).picture(leader))
 
 
 def _region(
@@ -155,7 +116,7 @@ def _region(
     """`control` is given if it is allowed and has results. `beaten` says that the leader is clearly better."""
     rival = safe_rival(surface, guard, cubes, leader) if guard else leader
     if guard and (margin := guard.control_margin()):
-        lead, sd = (0, 0) if rival is None else _lead(surface, cubes.space, rival)
+        lead, sd = (0, 0) if rival is None else lead_of(surface, cubes.space, rival)
         beaten = (beaten and abs(cells.scale) * lead > cells.margin * sd) or margin[0] < -GUARD_SDS * margin[1]
     plausible = plausible_cubes(surface, guard, cubes, leader, rival, cells)
     return describe_region(cubes[plausible], None if beaten and not control_wins else control)

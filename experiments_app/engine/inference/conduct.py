@@ -27,8 +27,13 @@ def compliance(design: Design, history: History) -> dict[str, Any] | None:
     return {"recorded": recorded, "differing": differing, "share": differing / recorded} if recorded else None
 
 
-def assumptions(design: Design, history: History, cells: Cells) -> list[str] | None:
+def assumptions(design: Design, history: History, cells: Cells, batches_disagree: bool) -> list[str] | None:
     sentences, assigned = [], sum(len(played.sheet) for played in history.batches)
+    if batches_disagree:
+        sentences.append(
+            "The batches disagree about the shape of the response, beyond a shift in its level. The analysis assumes "
+            "one shape for all of them, so the fitted intervals, the gain's among them, are too narrow."
+        )
     if design.roster and design.roster.cluster:
         sentences.append(
             f"Each {design.roster.cluster} counts once, as the mean of its members who have a result. Estimates are "
