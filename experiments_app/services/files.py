@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from experiments_app.models import FileContent, Study, User, WaitingFile
+from experiments_app.models.wiping import empty_log
 from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
 
 from .changes import Refusal, require_launched
@@ -112,3 +113,4 @@ def confirm_file(waiting: WaitingFile, store: Callable[..., Stored], *, user: Us
 
 def discard_file(*, waiting: WaitingFile) -> None:
     WaitingFile.objects.filter(pk=waiting.pk).delete()
+    transaction.on_commit(empty_log, robust=True)

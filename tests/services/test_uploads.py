@@ -124,6 +124,18 @@ def test_an_upload_overtaken_by_another_is_compared_again(study, owner):
     assert (stored(study), fresh(study).status) == (["1"] + ["2"] * 19 + ["1"] * 20, "analysing")
 
 
+@pytest.mark.django_db(transaction=True)
+def test_no_trace_of_an_unused_column_stays_on_disk(study, owner, settings):
+    def on_disk():
+        return any(b"0888 123" in file.read_bytes() for file in settings.DATA_DIR.glob("test.sqlite3*"))
+
+    content = results(sheet_rows(study), lambda row: "1,0888 123", column="spent,phone")
+    waiting = files.hold_file(study=study, user=owner, name="results.csv", content=content)
+    assert on_disk()
+    files.confirm_file(waiting, uploads.upload_results, user=owner, consent=files.Consent())
+    assert not on_disk()
+
+
 def test_a_confirmed_or_abandoned_file_is_deleted(study, owner):
     content = results(sheet_rows(study)[:5])
     confirmed, abandoned, waiting = (
