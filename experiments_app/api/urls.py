@@ -5,7 +5,7 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import amendments, batches, reports, studies, uploads
+from . import amendments, batches, rehearsals, reports, studies, uploads
 
 batch = [
     path("", batches.OneBatch.as_view()),
@@ -23,6 +23,11 @@ batch = [
 study: list[URLPattern | URLResolver] = [
     path("", studies.OneStudy.as_view()),
     path("copy/", studies.Copy.as_view()),
+    path("rehearsals/", rehearsals.Rehearsals.as_view()),
+    path("rehearsals/<int:number>/", rehearsals.OneRehearsal.as_view()),
+    path("rehearsals/<int:number>/cancel/", rehearsals.Cancel.as_view()),
+    path("rehearsals/<int:number>/apply/", rehearsals.Apply.as_view()),
+    path("warnings/", rehearsals.Warnings.as_view()),
     path("launch/", studies.Launch.as_view()),
     path("retry/", studies.Retry.as_view()),
     path("report/", studies.Report.as_view()),

@@ -4,21 +4,28 @@ import logging
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Study, Upload, WaitingFile
+from experiments_app.models.wiping import empty_log
 
-from . import batches, decisions, details, jobs, sheets
+from . import batches, decisions, details, jobs, rehearsals, sheets
 
 logger = logging.getLogger(__name__)
 
 ABANDONED_AFTER = timedelta(days=1)
-RUNNERS: dict[int, Callable[..., None]] = {Job.Kind.DECIDE: decisions.decide, Job.Kind.DETAIL: details.work_out}
+RUNNERS: dict[int, Callable[..., None]] = {
+    Job.Kind.DECIDE: decisions.decide,
+    Job.Kind.DETAIL: details.work_out,
+    Job.Kind.REHEARSE: rehearsals.run_chunk,
+}
 
 
 def run_owed_jobs() -> None:
     while job := jobs.claim():
+        if job.kind == Job.Kind.REHEARSE and jobs.claimable().exists():
+            jobs.wake()  # each worker calls the next, until all that there are have a chunk
         try:
             with jobs.leased(job):
                 RUNNERS[job.kind](job, **job.arguments)
@@ -44,3 +51,4 @@ def sweep() -> None:
         file.delete_with_rows()
     for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=now - ABANDONED_AFTER):
         sheets.discard_if_pending(batch)
+    transaction.on_commit(empty_log, robust=True)

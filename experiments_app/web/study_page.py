@@ -8,10 +8,11 @@ from django.shortcuts import redirect, render
 
 from experiments_app import queries
 from experiments_app.engine import amendment
+from experiments_app.engine.rehearsal import launch_warnings
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Study
 from experiments_app.prose.figures import size_unit
-from experiments_app.services import amendments, batches, drafts, jobs
+from experiments_app.services import amendments, batches, drafts, jobs, rehearsals
 
 from .design_wording import describe_study
 from .findings import Findings
@@ -46,6 +47,13 @@ def launch(request: Request, study: Study) -> HttpResponse:
 
 
 @study_view("POST")
+def fix(request: Request, study: Study) -> HttpResponse:
+    rehearsals.fix_warning(study=study, user=request.user, fix=request.POST.get("fix", ""))
+    messages.success(request, "The design was changed. Check it, and launch it.")
+    return redirect("study", study.pk)
+
+
+@study_view("POST")
 def shrink(request: Request, study: Study) -> HttpResponse:
     """Takes up the offer of a smaller batch. A draft has no stored offer, so its page sends the size."""
     if study.status == Study.Status.DRAFT and (size := request.POST.get("size", "")).isdecimal():
@@ -68,6 +76,8 @@ def _draft(request: Request, study: Study, shortfall: dict[str, Any] | None = No
         "facts": describe_study(study),
         "units": queries.roster_size(study),
         "shortfall": shortfall,
+        "warnings": launch_warnings(study.design),
+        "rehearsal": rehearsals.latest(study),
         "size_unit": size_unit(study.design),
     }
     return render(request, "design/draft.html", context)
