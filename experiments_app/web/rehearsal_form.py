@@ -117,7 +117,7 @@ def _fieldwork_fields(design: Design, roster: bool) -> dict[str, forms.Field]:
         labelled("Least difference that matters", objective_unit(design)),
         NumberField,
         "optional",
-        f"In {design.formula}." + " Write 5 percentage points as 0.05." * _is_rate(design),
+        "Write 5 percentage points as 0.05." if _is_rate(design) else f"In the average of {design.formula}.",
     )
     return fields
 

@@ -81,13 +81,13 @@ def _results(progress: rehearsals.Progress) -> dict[str, Any]:
         return context
     rehearsed = progress.design, progress.guess, progress.summary
     header, rows = wording.plan_table(*rehearsed)
+    labels, *measures = zip(header, *rows, strict=True)
     suggested = progress.summary["suggested"]
     return context | {
-        "can_apply": progress.status != "running" and progress.applicable,
+        "applicable": progress.plans if progress.status != "running" and progress.applicable else [],
         "suggested": None if suggested in (None, progress.followed) else progress.plans[suggested],
         "headline": wording.headline(*rehearsed),
         "methods": Table("This design beside an equal-arms trial", *wording.method_table(*rehearsed)),
-        "plan_header": header,
-        "plans": rows,
+        "plans": Table("Other plans", labels, measures),
         "limits": wording.limit_sentences(*rehearsed),
     }
