@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .amendment import resized
-from .design import Design
+from .design import Design, DesignError
 from .experiment import Experiment
 from .geometry.space import Space
 from .shapes import Shape
@@ -31,7 +31,10 @@ def simulate(
         except Shortfall as shortfall:
             if not shortfall.largest:
                 break
-            experiment.amend(resized(experiment.design, sizes, shortfall.largest))
+            try:
+                experiment.amend(resized(experiment.design, sizes, shortfall.largest))
+            except DesignError:  # a later batch is too small for its replicates
+                break
         else:
             experiment.tell(respond(sheet, rng))
             sizes.append(len(sheet))

@@ -5,8 +5,9 @@ from typing import Any
 
 from experiments_app.engine.design import Design
 from experiments_app.engine.rehearsal import Guess
+from experiments_app.engine.rehearsal.summary import LEARNS
 
-from .figures import DASH, counted, money, objective_unit, percent, rounded, size_unit, with_unit
+from .figures import DASH, counted, exact, money, objective_unit, percent, rounded, size_unit, with_unit
 
 Summary = Mapping[str, Any]
 Table = tuple[list[str], list[list[str]]]
@@ -26,6 +27,10 @@ def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
     if not own["enrolled"]:
         return ["The first batch could not be drawn: the budget or the roster is too small for it."]
     sentences = [_closeness(design, guess, summary), _claims(design, own), _against_a_trial(design, summary)]
+    if own["gap_share"] is not None and own["conclusive"] < LEARNS:
+        sentences.insert(2, "If your guess is right, this design will more likely than not end as too flat to tell.")
+    if guess.replay:
+        sentences.append("The best here is the best average in the data, which luck flatters where rows are few.")
     if own["unsafe"]:
         sentences.append(f"In {percent(own['unsafe'])} of studies the recommendation broke the guardrail.")
     if own["cut_short"]:
@@ -36,8 +41,12 @@ def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
     return [sentence for sentence in (*sentences, _suggestion(design, summary)) if sentence]
 
 
-def _amount(design: Design, value: float, scale: float | None = None) -> str:
-    return with_unit(rounded(value, scale or value) if value else "0", objective_unit(design))
+def _amount(design: Design, value: float) -> str:
+    return with_unit(rounded(value, value) if value else "0", objective_unit(design))
+
+
+def _given(design: Design, value: float) -> str:
+    return with_unit(exact(value), objective_unit(design))
 
 
 def _closeness(design: Design, guess: Guess, summary: Summary) -> str:
@@ -56,7 +65,9 @@ def _closeness(design: Design, guess: Guess, summary: Summary) -> str:
             else " That is no better than a treatment picked at random."
         )
     if tolerance := guess.tolerance_for(design):
-        sentence += f" It was within {_amount(design, tolerance)} of the best in {percent(own['within_tolerance'])}."
+        sentence += (
+            f" In {percent(own['within_tolerance'])} of studies it was within {_given(design, tolerance)} of the best."
+        )
     return sentence
 
 
@@ -117,12 +128,12 @@ def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[fl
         return with_unit(f"{rounded(value, error)} ± {rounded(error, error)}", unit)
 
     def share(value: float, error: float | None) -> str:
-        return f"{value:.0%}" + (f" ± {100 * error:.0f}" if error else "")
+        return f"{value:.0%}" + (f" ± {max(100 * error, 1):.0f}" if error else "")
 
     return {
         "gap": ("Short of the best by", amount),
         "gap_share": ("As a share of a random pick’s shortfall", share),
-        "within_tolerance": (f"Within {_amount(design, tolerance or 0)} of the best", share),
+        "within_tolerance": (f"Within {_given(design, tolerance or 0)} of the best", share),
         "unsafe": ("Breaks the guardrail", share),
         "conclusive": ("Conclusive", share),
         "power": ("Power against the control", share),
@@ -166,8 +177,8 @@ def limit_sentences(design: Design, guess: Guess, summary: Summary) -> list[str]
     limits = summary["limits"]
     size = f"{counted(design.total, size_unit(design))} and {counted(len(design.factors), 'factor')}"
     sentences = [
-        f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. Beyond "
-        "that, no number of batches can halve the bound on what participants must lose on the hardest curves."
+        f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. On the "
+        "hardest curves, the least that participants must lose is then within a tenth of what it is with any number."
     ]
     if limits["least_difference"]:
         sentences.append(
@@ -176,7 +187,7 @@ def limit_sentences(design: Design, guess: Guess, summary: Summary) -> list[str]
             f"{_amount(design, limits['least_difference'])}."
         )
     if limits["too_small"] is not None:
-        apart = f"treatments that differ by {_amount(design, limits['tolerance'])}"
+        apart = f"treatments that differ by {_given(design, limits['tolerance'])}"
         sentences.append(
             f"This study is too small for any method to tell apart {apart}: on some curves each picks the worse one "
             f"at least {percent(limits['least_error'])} of the time."

@@ -5,12 +5,22 @@ from typing import Any
 
 from ..design import Design
 from ..sheet import Pilot, Roster
-from .guess import SHAPES, Guess
+from .guess import SHAPES, Guess, lead_outcome, simulated_outcomes, stand_ins
 from .hopeless import launch_warnings
 from .plans import plan_chunks
 from .summary import summarise
 
-__all__ = ["SHAPES", "Guess", "launch_warnings", "plan_chunks", "run_chunk", "summarise"]
+__all__ = [
+    "SHAPES",
+    "Guess",
+    "launch_warnings",
+    "lead_outcome",
+    "plan_chunks",
+    "run_chunk",
+    "simulated_outcomes",
+    "stand_ins",
+    "summarise",
+]
 
 
 def run_chunk(

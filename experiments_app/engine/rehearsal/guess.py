@@ -1,6 +1,7 @@
 """What a researcher expects of a study, roughly and in their own units."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import Field, StrictBool, ValidationError, field_validator
@@ -18,12 +19,12 @@ SHAPES = {
 }
 PILOT = "pilot"
 
-STUDIES = 40  # gives a share to within 8 points, and takes under a minute
+STUDIES = 80  # gives a share a standard error of under 6 points, in well under a minute
 MAX_STUDIES = 1000
 MAX_STUDY_ROWS = 500_000  # bounds memory, and how long one chunk can hold up a real decision
 MAX_ROWS = 50_000_000  # over the simulated studies of the design itself
 MAX_DECISIONS = 10_000  # likewise
-MAX_BINARY = 6  # outcomes, since every combination of their answers is priced
+MAX_BINARY = 4  # outcomes, since every combination of their answers is priced
 
 Faults = Iterator[tuple[str, str]]
 
@@ -63,7 +64,7 @@ class Guess(Part):
         return design.total * (self.cluster_size if design.clustered else 1)
 
     def tolerance_for(self, design: Design) -> float | None:
-        return self.tolerance or design.to_dict().get("tolerance")
+        return self.tolerance or design.tolerance
 
     @field_validator("shape")
     @classmethod
@@ -98,8 +99,37 @@ def simulated_outcomes(design: Design) -> tuple[Outcome, ...]:
     return tuple(outcome for outcome in design.outcomes if outcome.name in used)
 
 
+def limits_of(outcome: Outcome) -> tuple[float, float]:
+    """Of an answer that was not skipped."""
+    return outcome.model_copy(update={"zero_when": None}).extremes
+
+
+def stand_ins(design: Design, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Values for what a guess needs and was not given: a middling level, and noise as large as the whole effect."""
+    lead, from_data = lead_outcome(design), given.get("shape") == PILOT
+    known = {lead.name, *given.get("others", ()), *(design.needed_outcomes if from_data else ())}
+    others = {outcome.name: _middling(outcome) for outcome in simulated_outcomes(design) if outcome.name not in known}
+    assumed: dict[str, Any] = {}
+    if not from_data:
+        (low, high), level = limits_of(lead), given.get("level", _middling(lead))
+        room = min(level - low, high - level)
+        step = float(f"{(room if 0 < room < math.inf else abs(level) or 2.5) / 2.5:.2g}")
+        assumed = {"shape": "peak", "level": level, "spread": step, "effect": given.get("spread", step)}
+    unwanted = {*given, *(["spread"] * (lead.kind == "binary")), *(["effect"] * (given.get("shape") == "flat"))}
+    return {key: value for key, value in assumed.items() if key not in unwanted} | (
+        {"others": others} if others else {}
+    )
+
+
+def _middling(outcome: Outcome) -> float:
+    low, high = limits_of(outcome)
+    if math.isfinite(high - low):
+        return (low + high) / 2
+    return low + 10 if math.isfinite(low) else high - 10 if math.isfinite(high) else 10
+
+
 def _outside(outcome: Outcome, level: float) -> str | None:
-    low, high = outcome.extremes
+    low, high = limits_of(outcome)
     if low <= level <= high:
         return None
     if outcome.kind == "binary":
@@ -109,7 +139,7 @@ def _outside(outcome: Outcome, level: float) -> str | None:
 
 def _lead(guess: Guess, design: Design) -> Faults:
     lead = lead_outcome(design)
-    low, high = lead.extremes
+    low, high = limits_of(lead)
     if guess.control_level is not None:
         if not design.control:
             yield "control_level", "The design has no control. Leave this out."

@@ -1,6 +1,5 @@
 """A truth made from a guess, or from a smooth fit to a pilot."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -16,12 +15,13 @@ from ..geometry.space import Space
 from ..inference.appraisal import SMOOTH
 from ..shapes import random_curve
 from ..sheet import History, Pilot
-from .guess import Guess, lead_outcome, simulated_outcomes
-from .truths import NODES, Curve, Model, is_control, within_ranges
+from .guess import Guess, lead_outcome, limits_of, simulated_outcomes
+from .truths import NODES, Curve, Model, Scatter, is_control, within_ranges
 
 LEVELS = 33  # of a limited number's mean, at which its distribution is worked out
 LEAST_PILOT = 10  # rows: fewer say next to nothing of the noise
 MOST_BENDING = 8  # the log of the power to which a curve may be raised
+BLOCK = 4096  # treatments at which a fit is read at a time, which bounds memory
 WIDEST = 0.95  # of the largest variance that a mean allows between two limits
 
 _QUANTILES = (np.arange(NODES) + 0.5) / NODES
@@ -33,29 +33,27 @@ def guessed(design: Design, guess: Guess, everywhere: np.ndarray, rng: np.random
     assert level is not None
     mean = _with_control(design, guess, _guessed_mean(design, guess, level, everywhere, rng))
     gates = {outcome.name: outcome.zero_when for outcome in design.outcomes if outcome.zero_when}
-    if lead.kind == "binary":
-        return _completed(design, guess, {lead.name: mean}, {}, gates)
+    scatters = {lead.name: _guessed_scatter(lead, guess, level)} if lead.kind == "number" else {}
+    return _completed(design, guess, {lead.name: mean}, scatters, gates)
+
+
+def _guessed_scatter(lead: Outcome, guess: Guess, level: float) -> Scatter:
     effect, fixed = guess.effect or 0, () if guess.control_level is None else (guess.control_level,)
     levels, table = _distributions(lead, level - effect, level + effect, fixed, guess.spread)
+    limits = limits_of(lead)
 
-    def values(treatments: np.ndarray) -> np.ndarray:
-        position = np.interp(mean(treatments), levels, np.arange(len(levels)))
-        below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
-        mixed = table[below] + (position - below)[:, None] * (table[above] - table[below])
-        return np.clip(mixed, *_limits(lead))
+    def scatter(mean: np.ndarray, node: np.ndarray) -> np.ndarray:
+        position = np.interp(mean, levels, np.arange(len(levels)))
+        below, above = (table[whole(position).astype(int), node] for whole in (np.floor, np.ceil))
+        return np.clip(below + position % 1 * (above - below), *limits)
 
-    return _completed(design, guess, {}, {lead.name: values}, gates)
-
-
-def _limits(outcome: Outcome) -> tuple[float, float]:
-    """Of an answer that was not skipped."""
-    return outcome.model_copy(update={"zero_when": None}).extremes
+    return scatter
 
 
 def _guessed_mean(
     design: Design, guess: Guess, level: float, everywhere: np.ndarray, rng: np.random.Generator
 ) -> Curve:
-    space, (low, high) = Space.of(design), _limits(lead_outcome(design))
+    space, (low, high) = Space.of(design), limits_of(lead_outcome(design))
     curve = random_curve(guess.shape, space.d, rng)
     sign = -1 if guess.shape in ("peak", "sharp") and _less_is_better(design, guess, level, everywhere) else 1
     heights = sign * curve(space.unit(everywhere))
@@ -98,7 +96,7 @@ def _distributions(
     outcome: Outcome, least: float, most: float, fixed: tuple[float, ...], spread: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Means, and q values for each: normal without limits, gamma with one and beta with two."""
-    low, high = _limits(outcome)
+    low, high = limits_of(outcome)
     levels = np.unique(np.clip([*np.linspace(least, most, LEVELS), *fixed], low, high))
     mean = levels[:, None]
     above, below = np.maximum(mean - low, 1e-6 * spread), np.maximum(high - mean, 1e-6 * spread)
@@ -116,27 +114,25 @@ def _distributions(
 
 
 def _completed(
-    design: Design, guess: Guess, rates: dict[str, Curve], values: dict[str, Curve], gates: dict[str, str]
+    design: Design, guess: Guess, means: dict[str, Curve], scatters: dict[str, Scatter], gates: dict[str, str]
 ) -> Model:
-    """Every further outcome is at its guessed level, whatever the treatment."""
+    """Every further outcome is at its guessed level, whatever the treatment. Those that are numbers have no noise."""
 
-    def constant(level: float, *shape: int) -> Curve:
-        return lambda treatments: np.full((len(treatments), *shape), float(level))
+    def constant(level: float) -> Curve:
+        return lambda treatments: np.full(len(treatments), float(level))
 
     for outcome in simulated_outcomes(design):
-        name = outcome.name
-        if name not in rates | values:
-            binary = outcome.kind == "binary"
-            (rates if binary else values)[name] = constant(guess.others[name], *(() if binary else (NODES,)))
-    return Model(design, rates, values, gates)
+        if outcome.name not in means:
+            means[outcome.name] = constant(guess.others[outcome.name])
+            if outcome.kind == "number":
+                scatters[outcome.name] = lambda mean, node: mean
+    return Model(design, means, scatters, gates)
 
 
 def fitted(design: Design, guess: Guess, pilot: Pilot) -> Model:
     """A smooth fit to each outcome of the pilot. A number's noise is drawn from its residuals."""
     columns, rng = design.completed(pilot.outcomes), np.random.default_rng(0)
-    rates: dict[str, Curve] = {}
-    values: dict[str, Curve] = {}
-    gates = _gates(design, columns)
+    means, scatters, gates = {}, {}, _gates(design, columns)
     for outcome in (outcome for outcome in design.outcomes if outcome.name in design.needed_outcomes):
         name, column = outcome.name, columns[outcome.name]
         usable = ~np.isnan(column) & (columns[gates[name]] != 0 if name in gates else True)
@@ -144,12 +140,10 @@ def fitted(design: Design, guess: Guess, pilot: Pilot) -> Model:
             raise DesignError({"shape": f"The pilot needs {LEAST_PILOT} results for {name}. Choose a shape instead."})
         treatments, column = pilot.treatments[usable], column[usable]
         fit = _smooth_fit(design, Pilot(treatments, {name: column}), outcome, rng)
-        mean = _with_control(design, guess, fit) if outcome == lead_outcome(design) else fit
-        if outcome.kind == "binary":
-            rates[name] = mean
-        else:
-            values[name] = _scattered(outcome, mean, column - fit(treatments), rng.permutation)
-    return _completed(design, guess, rates, values, gates)
+        means[name] = _with_control(design, guess, fit) if outcome == lead_outcome(design) else fit
+        if outcome.kind == "number":
+            scatters[name] = _residual_scatter(outcome, column - fit(treatments), rng)
+    return _completed(design, guess, means, scatters, gates)
 
 
 def _gates(design: Design, columns: dict[str, np.ndarray]) -> dict[str, str]:
@@ -175,7 +169,8 @@ def _smooth_fit(design: Design, pilot: Pilot, outcome: Outcome, rng: np.random.G
     process = fit_surface(gather(cells), SMOOTH, 0, rng).mode
 
     def mean(treatments: np.ndarray) -> np.ndarray:
-        height = process.mean(space.unit(within_ranges(design, treatments)))
+        points = space.unit(within_ranges(design, treatments))
+        height = np.concatenate([process.mean(points[k : k + BLOCK]) for k in range(0, len(points), BLOCK)])
         if cells.control.any():
             height = np.where(is_control(design, treatments), process.control_mean(), height)
         return np.clip(cells.objective(height), *raw.extremes)
@@ -183,8 +178,9 @@ def _smooth_fit(design: Design, pilot: Pilot, outcome: Outcome, rng: np.random.G
     return mean
 
 
-def _scattered(outcome: Outcome, mean: Curve, residuals: np.ndarray, shuffle: Callable[..., np.ndarray]) -> Curve:
+def _residual_scatter(outcome: Outcome, residuals: np.ndarray, rng: np.random.Generator) -> Scatter:
     """Each of the q values is the mean of its share of the sorted residuals, so that a long tail keeps its weight."""
     running = np.r_[0, np.cumsum(np.sort(residuals - residuals.mean()))] / len(residuals)
-    noise = shuffle(np.diff(np.interp(np.linspace(0, 1, NODES + 1), np.linspace(0, 1, len(running)), running)) * NODES)
-    return lambda treatments: np.clip(mean(treatments)[:, None] + noise, *_limits(outcome))
+    ends = np.interp(np.linspace(0, 1, NODES + 1), np.linspace(0, 1, len(running)), running)
+    noise, limits = rng.permutation(np.diff(ends) * NODES), limits_of(outcome)
+    return lambda mean, node: np.clip(mean + noise[node], *limits)

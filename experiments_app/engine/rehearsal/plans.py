@@ -11,9 +11,9 @@ from .guess import MAX_STUDY_ROWS, Guess
 GROWTH = 1.5  # of each growing batch over the one before
 USUAL_BATCHES = 4  # of the pooled plan that stands in for the classic rule
 LEAST_BATCH = 4  # a plan with a smaller batch is not worth offering
-MOST_IN_CHUNK = 4  # studies
+MOST_IN_CHUNK = 5  # studies
 # A chunk holds about this many decisions over one factor, a second's work. So many rows cost as much as one of them.
-CHUNK_DECISIONS, DECISION_ROWS = 40, 10_000
+CHUNK_DECISIONS, DECISION_ROWS = 60, 10_000
 REPORTING = 5  # decisions' worth of work in a study's report and in the trial beside it
 
 

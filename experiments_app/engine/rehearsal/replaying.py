@@ -1,5 +1,7 @@
 """A truth that answers each assignment with a random row of real data, at the nearest treatment."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -16,7 +18,7 @@ class Replay:
 
     def __init__(self, design: Design, guess: Guess, data: Pilot) -> None:
         self.design, self.space = design, Space.of(design)
-        columns = guess.others | design.completed(data.outcomes)
+        columns: dict[str, Any] = {**guess.others, **design.completed(data.outcomes)}
         self.names = [outcome.name for outcome in simulated_outcomes(design)]
         rows = np.column_stack([np.broadcast_to(columns[name], len(data.treatments)) for name in self.names])
         inside = (within_ranges(design, data.treatments) == data.treatments).all(1)
@@ -33,8 +35,8 @@ class Replay:
         self.inside = np.flatnonzero((within_ranges(design, treatments) == treatments).all(1))
         self.tree = KDTree(self.space.unit(treatments[self.inside]))
 
-    def answer(self, treatments: np.ndarray, luck: Luck) -> dict[str, np.ndarray]:
-        group = self._nearest(treatments)
+    def answer(self, treatments: np.ndarray, choice: np.ndarray, luck: Luck) -> dict[str, np.ndarray]:
+        group = self._nearest(treatments)[choice]
         return self._columns(self.rows[self.starts[group] + (luck() * self.sizes[group]).astype(int)])
 
     def moments(self, formula: str, treatments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -54,9 +54,8 @@ class Yardstick:
             return treatments[np.lexsort((-height, -margin, ~space.allowed(treatments)))[:1]]
 
         best = best_of(everywhere, heights)
-        for turn, reach in enumerate(
-            REACHES if math.prod(f.count or math.inf for f in design.factors) > len(everywhere) else ()
-        ):
+        all_tried = math.prod(factor.count or math.inf for factor in design.factors) <= len(everywhere)
+        for turn, reach in enumerate(() if all_tried else REACHES):
             offsets = 2 * filling(CLOUD * (turn + 1), space.d)[-CLOUD:] - 1
             best = best_of(np.vstack([best, space.deliverable(space.unit(best) + reach * offsets)]))
         if design.control_treatment is not None:

@@ -31,6 +31,9 @@ _IMAGINING, _PILOTING, _ADAPTING, _COMPARING = range(4)
 def run_studies(
     design: Design, guess: Guess, chunk: Mapping[str, Any], roster: Roster | None, pilot: Pilot | None
 ) -> dict[str, Any]:
+    if roster and roster.cluster is not None:
+        # The size limits are checked again, now that the clusters' real sizes are known.
+        Guess.from_dict(guess.to_dict() | {"cluster_size": len(roster) // (roster.cluster.max() + 1)}, design)
     design = plans_for(design, guess)[chunk["plan"]].design
     roster = (roster or made_up_roster(design, guess)) if design.roster else None
     everywhere, studies = all_treatments(design), []
@@ -60,7 +63,8 @@ def _redrawn(guess: Guess, pilot: Pilot | None, truth: Truth, rng: np.random.Gen
     """The pilot as it might have come out under this truth. The real one would point straight at its own fit's peak."""
     if pilot is None or guess.replay:
         return None
-    return Pilot(pilot.treatments, truth.answer(pilot.treatments, lambda: rng.random(len(pilot.treatments))))
+    rows = len(pilot.treatments)
+    return Pilot(pilot.treatments, truth.answer(pilot.treatments, np.arange(rows), lambda: rng.random(rows)))
 
 
 def made_up_roster(design: Design, guess: Guess) -> Roster:
@@ -99,7 +103,8 @@ class Field:
             """Two members both take their cluster's luck with a chance of the ICC, which is then their correlation."""
             return np.where(rng.random(rows) < math.sqrt(icc), rng.random(rows)[cluster], rng.random(rows))
 
-        outcomes, silent = self.truth.answer(treatments, luck), rng.random(rows) < self.guess.non_response
+        outcomes = self.truth.answer(sheet.menu.treatments, sheet.choice, luck)
+        silent = rng.random(rows) < self.guess.non_response
         self.earned.append(evaluate(design, design.formula, treatments, outcomes))
         if design.budget:
             cost = parse(design.budget.cost)(dict(zip(sheet.factors, treatments.T, strict=True)) | outcomes)
@@ -128,8 +133,10 @@ def _study(
 
     adaptive, equal = (Field(design, guess, yardstick.truth, start.roster) for _ in range(2))
     experiment = simulate(design, adaptive, _stream(number, _ADAPTING), start.roster, start.pilot)
-    cut_short = not experiment.finished or experiment.design != design
-    study = {"noise": yardstick.noise, "answers": sum(adaptive.answers)} | {method: {} for method in METHODS}
+    unfilled = any(size < planned for size, planned in zip(adaptive.sizes, design.sizes, strict=False))
+    cut_short = unfilled or not experiment.finished or experiment.design != design
+    study: dict[str, Any] = {method: {} for method in METHODS}
+    study |= {"noise": yardstick.noise, "answers": sum(adaptive.answers)}
     study["adaptive"] = scored(experiment.report(), adaptive) | {"cut_short": cut_short}
     if compared and adaptive.sizes:
         rng = _stream(number, _COMPARING)

@@ -17,10 +17,10 @@ SHARES = ("within_tolerance", "conclusive", "power", "unsafe", "cut_short")
 AMOUNTS = ("gap", "gap_share", "detectable_gain", "earned", "cost", "weeks", "enrolled")
 
 LEAST_PAIRS = 10  # fewer studies say too little of their own error to judge by
-CLEAR = 2.1  # standard errors: the t distribution's two-sided 5%, at the usual 20 to 40 studies
+CLEAR = 2.1  # standard errors: the t distribution's two-sided 5% at 20 studies
 CLEAR_AMONG_PLANS = 2.5  # more, since the luckiest of several plans is the one that is looked at
 LEARNS = 0.5  # a plan that is conclusive less often than this cannot be said to learn
-NEAR_UNLIMITED = 2  # the factor within which a bound counts as near that of unlimited batches
+NEAR_UNLIMITED = 1.1  # the factor within which a bound counts as near that of unlimited batches
 ERROR_RATE = 0.05  # at which two treatments count as told apart
 
 Studies = dict[int, Mapping[str, Any]]  # by number, which fixes the truth

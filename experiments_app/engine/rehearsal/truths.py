@@ -16,11 +16,14 @@ from ..fitting.rows import evaluate
 NODES = 128  # q
 
 Curve = Callable[[np.ndarray], np.ndarray]  # of (n, d) treatments, in the researcher's units
-Luck = Callable[[], np.ndarray]  # (n,) fresh uniform numbers, which a cluster's members may share
+Scatter = Callable[[np.ndarray, np.ndarray], np.ndarray]  # a number's value, from its mean and which of the q it is
+Luck = Callable[[], np.ndarray]  # a fresh uniform number for each row, which a cluster's members may share
 
 
 class Truth(Protocol):
-    def answer(self, treatments: np.ndarray, luck: Luck) -> dict[str, np.ndarray]: ...
+    def answer(self, treatments: np.ndarray, choice: np.ndarray, luck: Luck) -> dict[str, np.ndarray]:
+        """Each outcome for rows that were given these choices among the treatments."""
+        ...
 
     def moments(self, formula: str, treatments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n,) the formula's mean and variance, over the answers for which it has a value."""
@@ -32,20 +35,22 @@ class Model:
     """Outcomes that are independent given the treatment, except that a gate of 0 makes what it guards 0."""
 
     design: Design
-    rates: Mapping[str, Curve]  # (n,) of each binary outcome
-    values: Mapping[str, Curve]  # (n, q) of each number
+    means: Mapping[str, Curve]  # of every outcome
+    scatters: Mapping[str, Scatter]  # of those that are numbers
     gates: Mapping[str, str]
 
-    def answer(self, treatments: np.ndarray, luck: Luck) -> dict[str, np.ndarray]:
-        distinct, row = np.unique(treatments, axis=0, return_inverse=True)
-        row, node = row.ravel(), (luck() * NODES).astype(int)
-        answers = {name: (luck() < rate(distinct)[row]).astype(float) for name, rate in self.rates.items()}
-        return self._gated(answers | {name: values(distinct)[row, node] for name, values in self.values.items()})
+    def answer(self, treatments: np.ndarray, choice: np.ndarray, luck: Luck) -> dict[str, np.ndarray]:
+        answers, node = {}, (luck() * NODES).astype(int)
+        for name, curve in self.means.items():
+            mean, scatter = curve(treatments)[choice], self.scatters.get(name)
+            answers[name] = scatter(mean, node) if scatter else (luck() < mean).astype(float)
+        return self._gated(answers)
 
     def moments(self, formula: str, treatments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nodes = NODES if self.values else 1
-        numbers = {name: values(treatments).ravel() for name, values in self.values.items()}
-        rates = {name: np.repeat(rate(treatments), nodes) for name, rate in self.rates.items()}
+        nodes = NODES if self.scatters else 1
+        rates = {name: np.repeat(curve(treatments), nodes) for name, curve in self.means.items()}
+        node = np.tile(np.arange(nodes), len(treatments))
+        numbers = {name: scatter(rates.pop(name), node) for name, scatter in self.scatters.items()}
         repeated, weights, results = np.repeat(treatments, nodes, axis=0), [], []
         for pattern in product((0.0, 1.0), repeat=len(rates)):
             answers, weight = dict(numbers), np.ones(len(repeated))
