@@ -30,8 +30,9 @@ def recommend(design: Design, details: Mapping[str, Any], formula: str) -> dict[
     """The best of the stored treatments. The slices pass through the study's own recommendation."""
     stored, space = details["what_if"], Space.of(design)
     treatments = np.array(stored["treatments"], dtype=float)
+    control = design.control.treatment if design.control else None
     try:
-        check_objective(parse(formula), design.factors, design.outcomes, design.control and design.control.treatment)
+        check_objective(parse(formula), design.factors, design.outcomes, control)
         values, unchanged = _means(design, stored, treatments, formula)
     except FormulaError as error:
         raise DesignError({"formula": str(error)}) from None

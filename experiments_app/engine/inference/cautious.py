@@ -83,7 +83,7 @@ def over_average(surface: Surface, space: Space, points: np.ndarray, shares: np.
 def everywhere(space: Space, count: int) -> tuple[np.ndarray, np.ndarray]:
     """About so many treatments that stand for all the allowed ones, and their shares."""
     whole = Partition.whole(space)
-    for tried in count * OVERSAMPLING:
+    for tried in (count * OVERSAMPLING).tolist():
         fractions = filling(tried, space.d)
         fractions[:, 0] = (np.arange(tried) + 0.5) / tried
         found = whole[np.zeros(tried, dtype=int)].inside(fractions)

@@ -10,6 +10,7 @@ from ..fitting.cells import objective_of, reduce_rows
 from ..fitting.evidence import MAX_SITES
 from ..fitting.grouping import group_means, group_points
 from ..fitting.recommendation import steering_surface
+from ..fitting.surface import Surface
 from ..geometry.space import Space
 from ..sheet import History
 from .attrition import gain_bounds
@@ -42,7 +43,7 @@ def detail_study(
         "outcomes_not_drawn": [name for name in names if name in wanted[MAX_SURFACES:]],
         "batch_curves": batch_curves(fit, space, leader),
         "disagreement": disagreement(fit),
-        "participants_gain": _participants_gain(fit, space, design.sign),
+        "participants_gain": _participants_gain(fit, objective.estimate, space, design.sign),
         "against_control": against_control(design, history),
         "contrasts": contrasts(design, space, history),
         "estimator": ESTIMATOR,
@@ -53,15 +54,18 @@ def detail_study(
     }
 
 
-def _participants_gain(fit: CautiousFit, space: Space, sign: int) -> dict[str, float]:
-    """Against a trial that kept the same controls, and spread everybody else evenly over the allowed treatments."""
+def _participants_gain(fit: CautiousFit, plotted: Surface, space: Space, sign: int) -> dict[str, float]:
+    """Against a trial that kept the same controls, and spread everybody else evenly over the allowed treatments.
+
+    Such a trial would play the ends of the ranges, which this one hardly saw and the cautious fits tend to flatter. So
+    the interval also takes in that of the plotted fit, which expects them to be poor.
+    """
     cells = fit.cells
     points, count = cells.points[~cells.control], cells.count[~cells.control]
-    group = group_points(points, count, MAX_SITES)
-    lead, sd = over_average(
-        fit.surface, space, group_means(points, count, group), np.bincount(group, count) / count.sum()
-    )
-    treated = count.sum() / cells.count.sum()
-    gain = interval(abs(cells.scale) * treated * lead, treated * sd, cells)
+    group, treated = group_points(points, count, MAX_SITES), count.sum() / cells.count.sum()
+    mixture = group_means(points, count, group), np.bincount(group, count) / count.sum()
+    leads = (over_average(surface, space, *mixture) for surface in (fit.surface, plotted))
+    gain, other = (interval(abs(cells.scale) * treated * lead, treated * sd, cells) for lead, sd in leads)
+    gain |= {"low": min(gain["low"], other["low"]), "high": max(gain["high"], other["high"])}
     earned = float(cells.objective(np.average(cells.mean, weights=cells.count)))
     return {"earned": earned, "equal_arms": earned - sign * gain["estimate"], **gain}

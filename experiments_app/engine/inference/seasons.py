@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import solve_triangular
 from scipy.special import chdtrc
 
 from ..fitting.cells import Cells
 from ..fitting.evidence import gather
 from ..fitting.grouping import group_means, group_points
-from ..fitting.process import NOISE, Process
+from ..fitting.process import AMPLITUDE, JITTER, NOISE, Process
 from ..fitting.surface import Surface
 from ..geometry.space import Space
 from .cautious import CautiousFit
@@ -21,6 +21,7 @@ FLAG_BELOW = 0.02  # a p-value: see docs/calibration.md for how often the flag t
 MAX_POOLED = 320  # cells in the test, over all batches
 SCALE_SWING, PEAK_SWING = 0.4, 0.08  # the changes looked for: of the curve's scale, and of its place in a range
 SLOPE_REACH = 0.04  # of a range: slopes are taken over this far each way
+LEAST_WEIGHT = 0.01  # of one well-measured direction: with less there is nothing to test
 FREE = 1e3  # the variance of a term that is left wholly to the results
 
 
@@ -45,47 +46,58 @@ def batch_curves(fit: CautiousFit, space: Space, through: np.ndarray) -> list[di
 
 
 def disagreement(fit: CautiousFit) -> dict[str, Any]:
-    """A score test of one curve with a free level per batch, against a curve that each batch stretches and slides."""
-    untested: dict[str, Any] = {"flag": False, "p": None, "batches": []}
-    numbers = np.unique(fit.cells.batch)
-    if len(numbers) < 2 or not fit.cells.varied:
-        return untested
-    rough, smooth = fit.likeliest.samples
-    cells = _pooled(fit.cells, smooth)
-    swings, member = _swings(cells, smooth), cells.batch[:, None] == numbers
-    common = np.column_stack([member, cells.control, swings])
-    covariance = rough.prior_covariance(cells.points) * np.outer(~cells.control, ~cells.control)
-    covariance += FREE * common @ common.T + np.diag(np.exp(2 * rough.theta[NOISE]) * cells.variance + 1e-8)
-    own = (member[:, :, None] * swings[:, None]).reshape(len(member), -1)
-    solved = cho_solve(cho_factor(covariance), own)
-    level = (cells.mean @ member / member.sum(0)) @ member.T
-    score, information = (cells.mean - level) @ solved, own.T @ solved
-    p = _p_value(score, information)
+    """A score test of one curve with a free level per batch, against one that each batch stretches, slides or tilts.
+
+    `batches` are those that depart from the ones before them.
+    """
+    scores = _scores(fit) if fit.cells.varied and np.ptp(fit.cells.batch) else {}
+    p = _p_value(*np.hstack([np.empty((2, 0)), *scores.values()]))
     if p is None or p >= FLAG_BELOW:
-        return untested | {"p": p}
-    blocks = np.arange(len(score)).reshape(len(numbers), -1)
-    alone = np.array([_p_value(score[each], information[np.ix_(each, each)]) for each in blocks], dtype=float)
-    odd = alone <= max(FLAG_BELOW, np.nan_to_num(alone, nan=1).min())
-    return {"flag": True, "p": p, "batches": (numbers[odd] + 1).tolist()}
+        return {"flag": False, "p": p, "batches": []}
+    alone = {batch: own for batch, score in scores.items() if (own := _p_value(*score)) is not None}
+    odd = [batch + 1 for batch, own in alone.items() if own <= max(FLAG_BELOW, min(alone.values()))]
+    return {"flag": True, "p": p, "batches": odd}
 
 
-def _p_value(score: np.ndarray, information: np.ndarray) -> float | None:
+def _scores(fit: CautiousFit) -> dict[int, np.ndarray]:
+    """For each batch, (2, directions) independent scores and their variances if the batches agree.
+
+    A batch is set against what the earlier ones predict, along directions that they alone chose. However it was
+    steered, its surprises are then fresh noise.
+    """
+    smooth = fit.likeliest.samples[-1]
+    cells, scores = _pooled(fit.cells, smooth), {}
+    levels = np.column_stack([cells.batch[:, None] == np.unique(cells.batch), cells.control]).astype(float)
+    covariance = smooth.prior_covariance(cells.points) * np.outer(~cells.control, ~cells.control)
+    covariance += FREE * levels @ levels.T + np.diag(np.exp(2 * smooth.theta[NOISE]) * cells.variance)
+    root = np.linalg.cholesky(covariance + JITTER * covariance.max() * np.eye(len(covariance)))
+    surprises = solve_triangular(root, cells.mean, lower=True)  # the cells are in order of batch
+    for batch in np.unique(cells.batch[cells.batch > cells.batch[~cells.control].min()]).tolist():
+        own = cells.batch == batch
+        earlier = Process(gather(_among(cells, cells.batch < batch)), smooth.belief, smooth.theta)
+        swings = solve_triangular(root[np.ix_(own, own)], _swings(_among(cells, own), earlier), lower=True)
+        directions, sizes, _ = np.linalg.svd(swings, full_matrices=False)
+        scores[batch] = np.array([surprises[own] @ directions * sizes, sizes**2])
+    return scores
+
+
+def _p_value(score: np.ndarray, variance: np.ndarray) -> float | None:
     """Each direction counts by how well it is measured, and the sum is matched to a scaled chi-squared."""
-    precision, directions = np.linalg.eigh(information)
-    precision = precision.clip(0)
-    weight = precision / (1 + precision)
-    if weight.sum() < 1e-3:
+    weight = variance / (1 + variance)
+    if weight.sum() < LEAST_WEIGHT:
         return None
-    statistic, scale = ((score @ directions) ** 2 / (1 + precision)).sum(), weight @ weight / weight.sum()
+    statistic, scale = (score**2 / (1 + variance)).sum(), weight @ weight / weight.sum()
     return float(chdtrc(weight.sum() / scale, statistic / scale))
 
 
 def _swings(cells: Cells, process: Process) -> np.ndarray:
-    """(p, 1 + d) what a change of scale, and a slide along each factor, would add to each cell."""
+    """(p, 1 + 2d) what a change of scale, then a slide and a tilt along each factor, would add to each cell."""
     steps = SLOPE_REACH * np.eye(cells.points.shape[1])
     slopes = [(process.mean(cells.points + x) - process.mean(cells.points - x)) / (2 * SLOPE_REACH) for x in steps]
     height = np.where(cells.control, process.control_mean(), process.mean(cells.points))
-    return np.column_stack([SCALE_SWING * (height - height.mean()), *(PEAK_SWING * np.array(slopes) * ~cells.control)])
+    tilts = np.exp(process.theta[AMPLITUDE]) * (cells.points - 0.5)
+    along = np.hstack([PEAK_SWING * np.transpose(slopes), tilts]) * ~cells.control[:, None]
+    return np.column_stack([SCALE_SWING * (height - height.mean()), along])
 
 
 def _pooled(cells: Cells, process: Process) -> Cells:

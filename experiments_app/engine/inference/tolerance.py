@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..fitting.guardrail import GuardrailFit
 from ..fitting.surface import Surface
@@ -11,7 +12,8 @@ from .cautious import CautiousFit
 from .region import GUARD_SDS
 
 CONFIDENCE = 0.95  # that every treatment named is within the tolerance, all at once
-PROBES, RIVALS = 400, 200  # points in the cubes judged, and points that may be the best: the draws cost their cube
+PROBES = 8000  # points at which the likeliest cubes are screened
+JUDGED, WEAKEST, RIVALS = 150, 3, 150  # cubes, points in each, and points that may be the best, in the joint draws
 INNER_PROBES = 3  # in a cube, beside its corners
 DRAWS = 200  # from each sample of the hyperparameters
 
@@ -29,29 +31,22 @@ def about_as_good(
     if tolerance is None or not fit.cells.varied:
         return None
     space, slack = cubes.space, tolerance / fit.cells.margin * GUARD_SDS  # less, if the noise is ill known
-    lead, sd = fit.likeliest.average(lambda p: p.against_first(np.vstack([space.unit(leader[None]), cubes.centres])))
-    worst, hope = (lead - sd)[1:], (lead + 2 * sd)[1:]
+    first = space.unit(leader[None])
+    lead, sd = _against(fit, first, cubes.centres)
+    hope = lead + 2 * sd
     if guard:
         margin, margin_sd = guard.margin(cubes.centres)
-        worst[margin < 0], hope[margin < -GUARD_SDS * margin_sd] = -np.inf, -np.inf
-    order = np.argsort(-worst, kind="stable")[: PROBES // (2**space.d + INNER_PROBES)]
-    if not len(order := order[worst[order] > -slack]):
+        hope[margin < -GUARD_SDS * margin_sd] = -np.inf
+    rivals = cubes.centres[np.argsort(-hope, kind="stable")[: min(RIVALS, np.isfinite(hope).sum())]]
+    order = np.argsort(sd - lead, kind="stable")[: PROBES // (2**space.d + INNER_PROBES)]
+    if not len(order := order[(lead - sd)[order] > -slack]):
         return None
-    judged = cubes[order]
-    probes = judged.samples(INNER_PROBES)
-    probes = np.where(
-        space.allowed(probes.reshape(-1, space.d)).reshape(len(judged), -1, 1), probes, judged.representatives[:, None]
-    )
-    points = space.unit(probes.reshape(-1, space.d))
-    rivals = np.vstack(
-        [space.unit(leader[None]), cubes.centres[np.argsort(-hope)[: min(RIVALS, np.isfinite(hope).sum())]]]
-    )
-    draws = _draws(fit.surface, np.vstack([points, rivals]), rng)
+    judged, points = _weakest_points(fit, guard, cubes[order], first, slack)
+    if not len(judged):
+        return None
+    draws = _draws(fit.surface, np.vstack([points, first, rivals]), rng)
     best = draws[:, : None if control_competes else -1].max(1, keepdims=True)
     within = (best - draws[:, : len(points)] <= slack).reshape(len(draws), len(judged), -1).all(2)
-    if guard:
-        margin, margin_sd = guard.margin(points)
-        within &= (margin >= GUARD_SDS * margin_sd).reshape(len(judged), -1).all(1)
     surest = np.argsort(-within.mean(0), kind="stable")
     shown = surest[np.logical_and.accumulate(within[:, surest], axis=1).mean(0) >= CONFIDENCE]
     if not len(shown):
@@ -60,6 +55,30 @@ def about_as_good(
     region = boxes.bounds()
     main = np.argmax(boxes.holds(leader) + boxes.shares)
     return {"bounds": region[main], "share": min(float(boxes.shares.sum()), 1.0), "region": region}
+
+
+def _against(fit: CautiousFit, first: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lead, sd = fit.likeliest.average(lambda process: process.against_first(np.vstack([first, points])))
+    return lead[1:], sd[1:]
+
+
+def _weakest_points(
+    fit: CautiousFit, guard: GuardrailFit | None, cubes: Partition, first: np.ndarray, slack: float
+) -> tuple[Partition, np.ndarray]:
+    """The cubes that might pass, and in each the allowed points that are likeliest to fall short of the first."""
+    space, probes = cubes.space, cubes.samples(INNER_PROBES)
+    allowed = space.allowed(probes.reshape(-1, space.d)).reshape(len(cubes), -1, 1)
+    points = space.unit(np.where(allowed, probes, cubes.representatives[:, None]).reshape(-1, space.d))
+    lead, sd = _against(fit, first, points)
+    least = lead - ndtri(CONFIDENCE) * sd
+    if guard:
+        margin, margin_sd = guard.margin(points)
+        least[margin < GUARD_SDS * margin_sd] = -np.inf
+    least = least.reshape(len(cubes), -1)
+    kept = np.flatnonzero(least.min(1) > -slack)
+    kept = kept[np.argsort(-cubes.shares[kept], kind="stable")[:JUDGED]]
+    weakest = np.argsort(least[kept], axis=1, kind="stable")[:, :WEAKEST]
+    return cubes[kept], points.reshape(probes.shape)[kept[:, None], weakest].reshape(-1, space.d)
 
 
 def _draws(surface: Surface, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
