@@ -29,7 +29,8 @@ def fielded(api, seed):
     study.post("launch/")
     for number in (1, 2):
         study.send("uploads/", results(study.sheet(number), answer))
-        study.post(f"batches/{number}/close/")
+        for _ in ("close", "accept if held for review"):
+            study.post(f"batches/{number}/close/")
     assert study.state[0] == "finished"
     report = study.get("report/")
     return {
