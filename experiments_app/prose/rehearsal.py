@@ -125,7 +125,8 @@ def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[fl
     def amount(value: float, error: float | None) -> str:
         if not error:
             return _amount(design, value)
-        return with_unit(f"{rounded(value, error)} ± {rounded(error, error)}", unit)
+        scale = max(error, min(abs(value) / 100, 10 * error))
+        return with_unit(f"{rounded(value, scale)} ± {rounded(error, scale)}", unit)
 
     def share(value: float, error: float | None) -> str:
         return f"{value:.0%}" + (f" ± {max(100 * error, 1):.0f}" if error else "")

@@ -152,6 +152,20 @@ def test_a_replay_answers_with_rows_at_the_nearest_treatment_but_never_the_contr
     assert truth.moments("y + x", np.array([[9.0], [20]]))[0].tolist() == [11, 70]
 
 
+def test_a_replay_draws_on_every_row_that_ties_for_nearest():
+    data = Pilot(np.array([[2.0], [4], [4], [5]]), {"y": np.array([0.0, 3, 6, 50])})
+    truth = Replay(designed(), guessing(designed(), shape="pilot", replay=True), data)
+    assert np.bincount(answers(truth, [3])["y"].astype(int))[::3] / 40_000 == pytest.approx([1 / 3] * 3, abs=0.01)
+    assert np.ravel(truth.moments("y", np.array([[3.0]]))).tolist() == [3, 6]
+
+
+def test_a_costlier_design_is_simulated_less_often_unless_asked():
+    costly = designed(TWO, batches=[100_000] * 4)
+    guesses = [guessing(designed()), guessing(costly), guessing(costly, studies=80)]
+    assert [guess.studies for guess in guesses] == [80, 20, 80]
+    assert Guess.from_dict(guesses[1].to_dict(), costly) == guesses[1]
+
+
 @pytest.mark.parametrize("pilot", [None, Pilot(np.zeros((3, 1)), {"y": np.ones(3)})])
 def test_a_missing_or_tiny_pilot_is_named(pilot):
     with pytest.raises(DesignError, match="pilot"):

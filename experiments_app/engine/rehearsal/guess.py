@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictBool, ValidationError, field_validator
 
-from ..design import MAX_BATCHES, MAX_OUTCOMES, Design, Outcome
+from ..design import MAX_OUTCOMES, Design, Outcome
 from ..specification.formula import parse
 from ..specification.validation import DesignError, Number, Part, Positive, whole_number
 
@@ -19,7 +19,11 @@ SHAPES = {
 }
 PILOT = "pilot"
 
-STUDIES = 80  # gives a share a standard error of under 6 points, in well under a minute
+STUDIES, FEWEST_STUDIES = 80, 20  # by default; 80 give a share a standard error of under 6 points
+DEFAULT_WORK = 960  # decisions over one factor in the design's own studies: with the other plans, half a minute
+DECISION_ROWS = 10_000  # cost as much as one such decision
+REPORTING = 5  # decisions' worth of work in a study's report and in the trial beside it
+USUAL_BATCHES = 4  # taken for the classic rule, which sizes its own
 MAX_STUDIES = 1000
 MAX_STUDY_ROWS = 500_000  # bounds memory, and how long one chunk can hold up a real decision
 MAX_ROWS = 50_000_000  # over the simulated studies of the design itself
@@ -52,6 +56,9 @@ class Guess(Part):
             guess = cls.model_validate(document)
         except ValidationError as error:
             raise DesignError.explaining(error) from None
+        if "studies" not in guess.model_fields_set:
+            affordable = 10 * int(DEFAULT_WORK / guess.work(design) / 10)
+            guess = guess.model_copy(update={"studies": min(max(affordable, FEWEST_STUDIES), STUDIES)})
         if errors := dict([*_lead(guess, design), *_others(guess, design), *_size(guess, design)]):
             raise DesignError(errors)
         return guess
@@ -62,6 +69,11 @@ class Guess(Part):
     def rows(self, design: Design) -> int:
         """In one study, on a made-up roster."""
         return design.total * (self.cluster_size if design.clustered else 1)
+
+    def work(self, design: Design) -> float:
+        """Of one simulated study, in decisions over one factor."""
+        batches = design.planned_batches or USUAL_BATCHES
+        return (batches + REPORTING) * len(design.factors) + batches * self.rows(design) / DECISION_ROWS
 
     def tolerance_for(self, design: Design) -> float | None:
         return self.tolerance or design.tolerance
@@ -184,7 +196,7 @@ def _others(guess: Guess, design: Design) -> Faults:
 
 def _size(guess: Guess, design: Design) -> Faults:
     rows = guess.rows(design)
-    most = min(MAX_ROWS // rows, MAX_DECISIONS // (design.planned_batches or MAX_BATCHES // 5))
+    most = min(MAX_ROWS // rows, MAX_DECISIONS // (design.planned_batches or USUAL_BATCHES))
     if rows > MAX_STUDY_ROWS:
         path = "cluster_size" if design.clustered else "design"
         yield path, f"A rehearsal simulates studies of at most {MAX_STUDY_ROWS:,} participants, and this has {rows:,}."

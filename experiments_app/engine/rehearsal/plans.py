@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 
 from ..design import Design, DesignError
-from .guess import MAX_STUDY_ROWS, Guess
+from .guess import MAX_STUDY_ROWS, USUAL_BATCHES, Guess
 
 GROWTH = 1.5  # of each growing batch over the one before
-USUAL_BATCHES = 4  # of the pooled plan that stands in for the classic rule
 LEAST_BATCH = 4  # a plan with a smaller batch is not worth offering
 MOST_IN_CHUNK = 5  # studies
-# A chunk holds about this many decisions over one factor, a second's work. So many rows cost as much as one of them.
-CHUNK_DECISIONS, DECISION_ROWS = 60, 10_000
-REPORTING = 5  # decisions' worth of work in a study's report and in the trial beside it
+CHUNK_WORK = 60  # decisions over one factor, which take under a second
 
 
 @dataclass(frozen=True)
@@ -91,6 +88,4 @@ def plan_chunks(design: Design, guess: Guess) -> list[dict[str, Any]]:
 
 
 def _chunk_size(design: Design, guess: Guess) -> int:
-    batches = design.planned_batches or USUAL_BATCHES
-    work = (batches + REPORTING) * len(design.factors) + batches * guess.rows(design) / DECISION_ROWS
-    return int(np.clip(CHUNK_DECISIONS // work, 1, MOST_IN_CHUNK))
+    return int(np.clip(CHUNK_WORK // guess.work(design), 1, MOST_IN_CHUNK))
