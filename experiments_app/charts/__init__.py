@@ -10,7 +10,7 @@ from .axis import Axis
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["Axis", "cubes_figure", "render", "response_figure"]
+__all__ = ["Axis", "batches_figure", "cubes_figure", "render", "response_figure"]
 
 
 def response_figure(
@@ -33,18 +33,37 @@ def response_figure(
         return draw(axes, objective, picture, best, region_bounds, narrow)
 
 
+def batches_figure(
+    axes: Sequence[Axis],
+    objective: str,
+    batches: Mapping[int, Sequence[Mapping[str, Any] | None]],
+    pooled: Sequence[Mapping[str, Any]],
+    *,
+    narrow: bool = False,
+) -> Figure:
+    """Each batch's own curves against those of all batches. Both have an entry for each axis, in order."""
+    from . import batch_curves, look
+
+    with look.applied(narrow):
+        return batch_curves.draw(axes, objective, batches, pooled, narrow)
+
+
 def cubes_figure(
     axes: Sequence[Axis],
     steps: Sequence[Sequence[Mapping[str, Any]]],
     best: Sequence[float] | None,
     *,
     narrow: bool = False,
+    every_step: bool = False,
 ) -> Figure:
-    """The live and eliminated cubes. `steps` holds each decision's cubes, from the opening one to the one shown."""
+    """The live and eliminated cubes. `steps` holds each decision's cubes, from the opening one to the one shown.
+
+    For two factors only the last step is drawn, unless `every_step` asks for them all.
+    """
     from . import cubes, look
 
     with look.applied(narrow):
-        return cubes.draw(axes, steps, best, narrow)
+        return cubes.draw(axes, steps, best, narrow, every_step)
 
 
 def render(figure: Figure, format: str = "svg") -> bytes:

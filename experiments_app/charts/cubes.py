@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import look
 from .axis import Axis
 from .labels import show_factor
-from .layout import panel_grid
+from .layout import MOST_PANELS, panel_grid
 from .marks import Entry, mark_best
 
 # From the best fate to the worst. They differ in lightness as well as hue, so they also hold in grey print.
@@ -26,6 +26,7 @@ FATES = {
     "forbidden": (look.PALE_ROSE, "Forbidden"),
 }
 ROW_HEIGHT, BAR = 34, 0.68  # pixels, and the share of them that a row's bar fills
+STEP_HEIGHT = 240  # pixels
 MOST_VECTORS = 400  # more rectangles than this are smaller as an image
 MOST_OUTLINED = 1500  # the outlines of more cubes than this would only be a texture
 
@@ -56,13 +57,19 @@ class Partition:
 
 
 def draw(
-    axes: Sequence[Axis], steps: Sequence[Sequence[Mapping[str, Any]]], best: Sequence[float] | None, narrow: bool
+    axes: Sequence[Axis],
+    steps: Sequence[Sequence[Mapping[str, Any]]],
+    best: Sequence[float] | None,
+    narrow: bool,
+    every_step: bool,
 ) -> Figure:
-    if len(axes) == 2:
+    if len(axes) == 2 and not every_step:
         return _draw_tiles(axes, Partition.of(axes, steps[-1]), best, narrow)
     partitions = [Partition.of(axes, cubes) for cubes in steps]
-    figure, panels, width = panel_grid(len(axes), narrow, 66 + ROW_HEIGHT * len(steps))
     names = ["Start", *(f"After {n}" if narrow else f"After batch {n}" for n in range(1, len(steps)))]
+    if len(axes) == 2 and len(steps) <= MOST_PANELS:
+        return _draw_steps(axes, dict(zip(names, partitions, strict=True)), best, narrow)
+    figure, panels, width = panel_grid(len(axes), narrow, 66 + ROW_HEIGHT * len(steps))
     entries: dict[str, Any] = {}
     marked = []
     for at, (panel, axis) in enumerate(zip(panels, axes, strict=True)):
@@ -94,6 +101,29 @@ def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float
     panel = figure.subplots()
     panel.set_box_aspect(0.95 if narrow else 0.6)
     width, height = (235, 250) if narrow else (590, 355)
+    look.add_legend(figure, _tile(panel, axes, partition, best, width, height))
+    return figure
+
+
+def _draw_steps(
+    axes: Sequence[Axis], steps: Mapping[str, Partition], best: Sequence[float] | None, narrow: bool
+) -> Figure:
+    """Two factors: a panel for each decision."""
+    figure, panels, width = panel_grid(len(steps), narrow, STEP_HEIGHT)
+    entries: dict[str, Any] = {}
+    for panel, (name, partition) in zip(panels, steps.items(), strict=True):
+        drawn = _tile(panel, axes, partition, best if panel is panels[-1] else None, width - 30, STEP_HEIGHT - 75)
+        entries |= {label: mark for mark, label in drawn}
+        panel.set_title(name, color=look.MUTED)
+        if (place := panel.get_subplotspec()) and not place.is_first_col():
+            panel.set_ylabel("")
+    look.add_legend(figure, [(mark, label) for label, mark in entries.items()])
+    return figure
+
+
+def _tile(
+    panel: Axes, axes: Sequence[Axis], partition: Partition, best: Sequence[float] | None, width: float, height: float
+) -> list[Entry]:
     extents = [np.diff(axis.position(partition.bounds[:, at]))[:, 0] for at, axis in enumerate(axes)]
     entries = _fill_by_fate(
         panel, partition.bounds, partition.fates, np.minimum(extents[0] * width, extents[1] * height)
@@ -102,8 +132,7 @@ def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float
         entries.append(mark_best(panel, best[0], best[1], best))
     show_factor(panel, "x", axes[0], width, margin=0.004)
     show_factor(panel, "y", axes[1], height, margin=0.004)
-    look.add_legend(figure, entries)
-    return figure
+    return entries
 
 
 def _fill_by_fate(

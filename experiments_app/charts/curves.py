@@ -57,11 +57,14 @@ def _numbers(values: Sequence[float | None]) -> NDArray[np.float64]:
 
 
 def _draw_curve(panel: Axes, curve: Mapping[str, Any], dotted: bool) -> Entry:
-    mean, low, high = (_numbers(curve[key]) for key in ("mean", "low", "high"))
-    band = panel.fill_between(curve["x"], low, high, color=look.TEAL, alpha=0.17, lw=0, zorder=2)
+    mean = _numbers(curve["mean"])
     (line,) = panel.plot(curve["x"], mean, color=look.TEAL, linewidth=2, zorder=4)
     if dotted:  # only these values can be delivered
         panel.plot(curve["x"], mean, "o", color=look.TEAL, markersize=4.5, zorder=4)
+    if "low" not in curve:
+        return line, "Estimate"
+    low, high = _numbers(curve["low"]), _numbers(curve["high"])
+    band = panel.fill_between(curve["x"], low, high, color=look.TEAL, alpha=0.17, lw=0, zorder=2)
     return (band, line), "Estimate, 95% interval"
 
 

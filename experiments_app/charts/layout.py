@@ -7,6 +7,7 @@ from . import look
 from .labels import wrapped
 
 LABELS_WIDTH = 80  # pixels left of the panels
+MOST_PANELS = 9  # for batches: more would not fit a printed page
 
 
 def panel_grid(count: int, narrow: bool, height: float) -> tuple[Figure, list[Axes], float]:

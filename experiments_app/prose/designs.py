@@ -2,7 +2,7 @@
 
 from experiments_app.engine.design import Design, Factor, Outcome
 
-from .figures import counted, exact, listed, percent, size_unit, span, treatment, with_unit
+from .figures import counted, exact, listed, objective_unit, percent, size_unit, span, treatment, with_unit
 
 LONGEST_LIST = 12  # longer lists of values or sizes are given by their ends
 
@@ -11,7 +11,7 @@ def describe_design(design: Design) -> dict[str, list[str]]:
     facts = {
         "Vary": [_factor(factor) for factor in design.factors],
         "Measure": [_outcome(outcome) for outcome in design.outcomes],
-        "Aim": [f"{design.goal.capitalize()} the average of {design.formula}"],
+        "Aim": [f"{design.goal.capitalize()} the average of {design.formula}", *_tolerance(design)],
         f"{size_unit(design).capitalize()}s": [_batches(design), *_confirmation(design)],
     }
     if control := design.control:
@@ -35,6 +35,12 @@ def _fieldwork(design: Design) -> dict[str, list[str]]:
         "Roster": describe_roster(design),
         "Delivery": [f"Recorded in {columns}; the analysis stays by assignment"] if columns else [],
     }
+
+
+def _tolerance(design: Design) -> list[str]:
+    if not design.tolerance:
+        return []
+    return [f"Within {with_unit(exact(design.tolerance), objective_unit(design))} of the best is about as good"]
 
 
 def _confirmation(design: Design) -> list[str]:

@@ -1,6 +1,7 @@
 """Numbers as a page shows them: in the researcher's units, with no more digits than mean something."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -25,6 +26,21 @@ def rounded(value: float | None, scale: float, digits: int = 2) -> str:
 def interval(estimate: Mapping[str, float]) -> dict[str, str]:
     """An estimate and its bounds, to the precision that the interval's width supports."""
     return {key: rounded(estimate[key], estimate["high"] - estimate["low"]) for key in ("estimate", "low", "high")}
+
+
+def with_interval(estimate: Mapping[str, float], unit: str | None = None) -> str:
+    text = interval(estimate)
+    return f"{with_unit(text['estimate'], unit)} (95% interval {text['low']} to {text['high']})"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return DASH
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "<").replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def percent(share: float | None) -> str:
@@ -70,10 +86,23 @@ def span(factor: Factor, bounds: Sequence[float], unit: str | None = None) -> st
     return f"{low if with_unit(low, unit).startswith(low) else with_unit(low, unit)} to {with_unit(high, unit)}"
 
 
-def treatment(design: Design, values: Mapping[str, float]) -> str:
+def levels(design: Design, values: Mapping[str, float]) -> list[str]:
     is_fixed = any(values == part.treatment for part in design.fixed)
-    levels = [exact(values[f.name]) if is_fixed else level(f, values[f.name]) for f in design.factors]
-    return listed([f"{f.name} {with_unit(text, f.unit)}" for f, text in zip(design.factors, levels, strict=True)])
+    return [exact(values[f.name]) if is_fixed else level(f, values[f.name]) for f in design.factors]
+
+
+def treatment(design: Design, values: Mapping[str, float]) -> str:
+    texts = zip(design.factors, levels(design, values), strict=True)
+    return listed([f"{f.name} {with_unit(text, f.unit)}" for f, text in texts])
+
+
+def ranges(design: Design, bounds: Mapping[str, Sequence[float]]) -> str:
+    return listed([f"{f.name} {span(f, bounds[f.name], f.unit)}" for f in design.factors])
+
+
+def typeset(formula: str) -> str:
+    """With the signs of print in place of a keyboard's."""
+    return re.sub(r"(?<!\*)\*(?!\*)", "×", formula).replace("-", "−")
 
 
 def money(design: Design, amount: float) -> str:

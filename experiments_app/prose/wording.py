@@ -8,7 +8,7 @@ from typing import Any
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.design import Design
 
-from .figures import counted, interval, objective_unit, percent, treatment
+from .figures import counted, exact, interval, objective_unit, percent, ranges, treatment, with_unit
 
 
 def describe_decision(design: Design, decision: Decision) -> str:
@@ -44,10 +44,11 @@ class Verdict:
     backed: bool = False  # the data single out this treatment, as opposed to its being a best guess
 
 
-def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
-    """What a report with results allows one to say."""
-    verdict = _confirmed(design, report) if report["confirmation"] else _estimated(design, report)
+def judge(design: Design, report: Mapping[str, Any], final: bool = True) -> Verdict:
+    """What a report with results allows one to say: the answer, then where the best may lie."""
     guardrail = report["guardrail"]
+    advise = final and (not guardrail or guardrail["shown"])
+    verdict = (_confirmed if report["confirmation"] else _estimated)(design, report, advise)
     if not guardrail or guardrail["shown"]:
         return verdict
     if guardrail["any"]:
@@ -65,49 +66,72 @@ def judge(design: Design, report: Mapping[str, Any]) -> Verdict:
     return Verdict("No treatment is shown to meet the guardrail", sentences)
 
 
-def _confirmed(design: Design, report: Mapping[str, Any]) -> Verdict:
+def _confirmed(design: Design, report: Mapping[str, Any], advise: bool) -> Verdict:
     """A test of one treatment, chosen beforehand, outranks the estimates that chose it."""
     test = report["confirmation"]
-    tested = treatment(design, test["treatment"])
-    sentences = [
-        f"The last batch tested {tested}, chosen beforehand, against the control.",
-        _gain(design, test, "the control"),
-    ]
+    tested, gain = treatment(design, test["treatment"]), _gain(design, test, "the control")
     if test["low"] > 0:
-        return Verdict(tested, ["Confirmed.", *sentences], backed=True)
-    return Verdict("The control did better in the confirmation" if test["high"] < 0 else "Not confirmed", sentences)
+        opening = f"Roll out {tested}" if advise else f"The confirmation batch bears out {tested}"
+        answer = f"{opening}: in a last batch run to confirm it, {gain}."
+        return Verdict(tested, [answer, _where(design, report)], backed=True)
+    headline = "The control did better in the confirmation" if test["high"] < 0 else "Not confirmed"
+    answer = f"The last batch tested {tested}, chosen beforehand, and did not confirm it: {gain}."
+    return Verdict(headline, [answer, _where(design, report)])
 
 
-def _estimated(design: Design, report: Mapping[str, Any]) -> Verdict:
+def _estimated(design: Design, report: Mapping[str, Any], advise: bool) -> Verdict:
     if report["control_wins"]:
         return _for_the_control(design, report)
     best, gain = treatment(design, report["best"]), _gain(design, report["gain"], baseline_name(report))
+    gains, where = report["gain"]["low"] > 0, _where(design, report)
     if report["conclusive"]:
-        return Verdict(best, ["The treatments differ, and this one is estimated to be the best.", gain], backed=True)
-    guess = f"The best guess is {best}, but another may do as well."
-    if report["baseline"] == "control" and report["gain"]["low"] > 0:
-        return Verdict("Better than the control, but too flat to tell which is best", [guess, gain])
-    unproven = "The results do not show that the treatments differ, which is no proof that they are all alike."
-    return Verdict("Too flat to tell", [unproven, guess, gain])
+        opening = f"Roll out {best}" if advise and gains else f"The best treatment is estimated to be {best}"
+        return Verdict(best, [f"{opening}: {gain}.", where], backed=True)
+    if report["baseline"] == "control" and gains:
+        answer = f"The best guess is {best}, which beats the control: {gain}."
+        return Verdict("Better than the control, but too flat to tell which is best", [answer, where])
+    return Verdict("Too flat to tell", [f"The best guess is {best}: {gain}.", where])
 
 
 def _for_the_control(design: Design, report: Mapping[str, Any]) -> Verdict:
     rival = report["runner_up"]
-    sentences = [
-        f"The estimates favour the control, {treatment(design, report['best'])}.",
-        f"The best of the other treatments is {treatment(design, rival['treatment'])}.",
-        _gain(design, rival["gain"], "the control"),
-    ]
-    return Verdict("The control does best" if rival["gain"]["high"] < 0 else "No treatment beat the control", sentences)
+    answer = (
+        f"The estimates favour the control, {treatment(design, report['best'])}, over the best of the other "
+        f"treatments, {treatment(design, rival['treatment'])}: {_gain(design, rival['gain'], 'the control')}."
+    )
+    headline = "The control does best" if rival["gain"]["high"] < 0 else "No treatment beat the control"
+    return Verdict(headline, [answer, _where(design, report)])
 
 
 def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
     text = interval(gain)
-    amount = " ".join(filter(None, [text["estimate"], objective_unit(design)]))
-    sentence = f"Its gain over {baseline} is {amount} a participant (95% interval {text['low']} to {text['high']})"
+    amount = with_unit(text["estimate"], objective_unit(design))
+    clause = f"its gain over {baseline} is {amount} a participant (95% interval {text['low']} to {text['high']})"
+    return f"{clause}, so it is not shown to be better or worse" if gain["low"] <= 0 <= gain["high"] else clause
+
+
+def _where(design: Design, report: Mapping[str, Any]) -> str:
+    best = "the best treatment other than the control" if design.control else "the best treatment"
+    within = ranges(design, report["region_bounds"])
+    if report["conclusive"]:
+        return f"With 95% confidence, {best} lies within {within}."
     return (
-        f"{sentence}, so it is not shown to be better or worse." if gain["low"] <= 0 <= gain["high"] else f"{sentence}."
+        f"The treatments cannot be told apart, which is no proof that they are alike: {best} may lie within {within}."
     )
+
+
+def about_as_good(design: Design, report: Mapping[str, Any]) -> str | None:
+    """Bounds are quoted only of a single box, since those around several also take in treatments that fall short."""
+    if not design.tolerance:
+        return None
+    tolerance = f"the study’s tolerance of {with_unit(exact(design.tolerance), objective_unit(design))}"
+    if not (shown := report["about_as_good"]):
+        return f"No treatment is shown to be within {tolerance} of the best."
+    parts = shown["region"]
+    which = (
+        ranges(design, parts[0]) if len(parts) == 1 else f"the {len(parts):,} groups of treatments in the table below"
+    )
+    return f"These are about as good as the best, being shown with 95% confidence to be within {tolerance}: {which}."
 
 
 def baseline_name(report: Mapping[str, Any]) -> str:

@@ -39,7 +39,7 @@ def row_count(entries: Mapping[str, Any], group: str) -> int:
 def to_entries(design: Design) -> Entries:
     document = design.model_dump(exclude_none=True)
     control = document.get("control") or {}
-    entries = {key: document.get(key) for key in ("name", "participants", "seed")}
+    entries = {key: document.get(key) for key in ("name", "participants", "seed", "tolerance")}
     entries |= {"control.used": bool(control), "control.share": control.get("share"), "batch_count": 4}
     for part in ("objective", "rule"):
         entries |= _flat(part, document[part])
@@ -78,6 +78,7 @@ def to_document(cleaned: Mapping[str, Any]) -> dict[str, Any]:
         "objective": _part(cleaned, "objective"),
         "rule": _part(cleaned, "rule"),
         "seed": cleaned.get("seed"),
+        "tolerance": cleaned.get("tolerance"),
     }
     if cleaned.get("plan") in GROWTH:
         document["batches"] = planned_sizes(cleaned["participants"], cleaned["batch_count"], cleaned["plan"])

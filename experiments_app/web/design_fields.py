@@ -71,6 +71,13 @@ def study_fields() -> dict[str, forms.Field]:
             required=False,
             help_text="Use the names above, as in bought * (price - 3.5).",
         ),
+        "tolerance": box(
+            "Least difference that matters",
+            NumberField,
+            "optional",
+            required=False,
+            help_text="In the objective’s units. Treatments shown to be this near the best count as about as good.",
+        ),
         "plan": menu("Batch sizes", {"equal": "Equal", "growing": "Growing", "typed": "Type each size"}),
         "participants": box("Participants in all", WholeField),
         "batch_count": box("Number of batches", WholeField),

@@ -1,28 +1,29 @@
 """What do I vary, measure and aim for, and with how many people?"""
 
 import json
-from itertools import pairwise
 
 from django import forms
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from experiments_app import downloads, queries
-from experiments_app.engine import Design, DesignError, amendment
+from experiments_app import downloads
+from experiments_app.engine import Design, DesignError
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
 from experiments_app.prose.designs import describe_design
-from experiments_app.services import drafts
+from experiments_app.services import bundles, drafts
 
 from .design_entries import BLANK, Entries, to_entries
 from .design_form import ROW_LIMITS, DesignForm
-from .design_wording import describe_study
+from .design_wording import describe_study, describe_versions
 from .study_views import Request, refusals_on, study_view
 
 LARGEST_DESIGN = 2**20  # bytes; the largest valid design is a fifth of this
+ZIP_START = b"PK"  # no JSON document begins so
 
 
 def new(request: Request) -> HttpResponse:
@@ -54,10 +55,9 @@ def preview(request: Request) -> HttpResponse:
 
 @study_view("GET")
 def show(request: Request, study: Study) -> HttpResponse:
-    protocols = list(queries.protocols(study))
-    changes = [[], *(amendment.describe_changes(old.design, new.design) for old, new in pairwise(protocols))]
-    versions = list(zip(protocols, changes, strict=True))[::-1]
-    return render(request, "design/show.html", {"study": study, "facts": describe_study(study), "versions": versions})
+    versions = describe_versions(study)
+    context = {"study": study, "facts": describe_study(study), "versions": versions[::-1], "launched": versions[0][0]}
+    return render(request, "design/show.html", context)
 
 
 @study_view("GET")
@@ -68,10 +68,14 @@ def export(request: Request, study: Study) -> HttpResponse:
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(label="Design file", widget=forms.FileInput({"accept": ".json,application/json"}))
+    file = forms.FileField(label="Design or bundle", widget=forms.FileInput({"accept": ".json,.zip"}))
 
-    def clean_file(self) -> Design:
+    def clean_file(self) -> Design | UploadedFile:
         file = self.cleaned_data["file"]
+        zipped = file.read(len(ZIP_START)) == ZIP_START
+        file.seek(0)
+        if zipped:
+            return file
         if file.size > LARGEST_DESIGN:
             raise forms.ValidationError("This file is over 1 MB, which is too large to be a design.")
         try:
@@ -87,7 +91,13 @@ class ImportForm(forms.Form):
 def import_design(request: Request) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
-        return redirect("study", drafts.create_study(user=request.user, design=form.cleaned_data["file"]).pk)
+        found = form.cleaned_data["file"]
+        if isinstance(found, Design):
+            return redirect("study", drafts.create_study(user=request.user, design=found).pk)
+        with refusals_on(form):
+            study = bundles.import_bundle(user=request.user, file=found)
+            messages.success(request, "The study was restored from its bundle.")
+            return redirect("study", study.pk)
     return render(request, "design/import.html", {"form": form})
 
 

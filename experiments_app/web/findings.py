@@ -29,7 +29,8 @@ class Findings:
     @cached_property
     def verdict(self) -> wording.Verdict | None:
         """None until there are results."""
-        return wording.judge(self.design, self.decision.report) if self.decision.report["best"] else None
+        report = self.decision.report
+        return wording.judge(self.design, report, self.decision.final) if report["best"] else None
 
     def narrowing(self) -> str:
         return wording.describe_decision(self.design, self.decided)
@@ -60,12 +61,11 @@ class Findings:
         """Not once the ranges have been changed."""
         return self.decision.report["at_edge"] if self.design.factors == self.decision.study.design.factors else None
 
+    def objective(self) -> str:
+        return figures.typeset(self.design.formula)
+
     def unit(self) -> str | None:
         return figures.objective_unit(self.design)
 
     def region(self) -> str:
-        bounds = self.decision.report["region_bounds"]
-        return figures.listed([f"{f.name} {figures.span(f, bounds[f.name], f.unit)}" for f in self.design.factors])
-
-    def region_share(self) -> str:
-        return figures.percent(self.decision.report["region_share"])
+        return figures.ranges(self.design, self.decision.report["region_bounds"])

@@ -27,6 +27,8 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    note: str = ""
+    wordy: Sequence[int] = (0,)  # the columns that the report sets as words and not as numbers
 
 
 def cube_table(design: Design, cubes: Sequence[Cube]) -> Table:
@@ -45,14 +47,25 @@ def cube_table(design: Design, cubes: Sequence[Cube]) -> Table:
     return Table("Cubes", [*_factor_labels(design), "Status", *columns], rows)
 
 
-def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]]) -> Table:
+def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]], caption: str) -> Table:
     rows = [[span(factor, part[factor.name]) for factor in design.factors] for part in region]
-    return Table("Parts of the region", _factor_labels(design), rows)
+    return Table(caption, _factor_labels(design), rows, wordy=range(len(design.factors)))
 
 
 def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
     tables = [_map_table(design, picture["map"])] if picture["map"] else []
-    for factor, curve in zip(design.factors, picture["slices"], strict=True):
+    tables += curve_tables(design, picture["slices"], "Estimate")
+    if control := picture["control"]:
+        row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
+        tables.append(Table("The control", [_counting(design), *BAND_HEAD], [row]))
+    return [*tables, _observed_table(design, picture["points"])]
+
+
+def curve_tables(design: Design, slices: Sequence[Mapping[str, Any]], title: str) -> list[Table]:
+    tables, factors = [], {factor.name: factor for factor in design.factors}
+    others = ", with the other factors at their best" if len(factors) > 1 else ""
+    for curve in slices:
+        factor = factors[curve["factor"]]
         width = min(
             (high - low for low, high in zip(curve["low"], curve["high"], strict=True) if low is not None), default=0
         )
@@ -60,14 +73,9 @@ def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
             [_position(factor, curve["x"][i]), *(rounded(curve[k][i], width) for k in BAND)]
             for i in _thinned(len(curve["x"]), CURVE_ROWS)
         ]
-        others = ", with the other factors at their best" if len(design.factors) > 1 else ""
-        tables.append(
-            Table(f"Estimate by {factor.name}{others}", [labelled(factor.name, factor.unit), *BAND_HEAD], rows)
-        )
-    if control := picture["control"]:
-        row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
-        tables.append(Table("The control", [_counting(design), *BAND_HEAD], [row]))
-    return [*tables, _observed_table(design, picture["points"])]
+        header = [labelled(factor.name, factor.unit), *BAND_HEAD]
+        tables.append(Table(f"{title} by {factor.name}{others}", header, rows))
+    return tables
 
 
 def _map_table(design: Design, grid: Mapping[str, Any]) -> Table:
@@ -105,7 +113,7 @@ def _position(factor: Factor, value: float) -> str:
 
 
 def _thinned(count: int, most: int) -> list[int]:
-    return sorted({*range(0, count, -(-count // most)), count - 1})
+    return sorted({*range(0, count, -(-count // most)), count - 1}) if count else []
 
 
 def _counting(design: Design) -> str:

@@ -113,6 +113,7 @@ def test_a_clustered_study_survives_the_field(signed_in, tmp_path):
     visitor.press(f"Save {len(second) + 1:,} results")
     close(visitor, 2)
     visitor.press("Read the report")
+    visitor.sees("Download the report")
     visitor.sees("in 120 clusters")
     visitor.inspect("field-report")
     assert 3 <= float(visitor.page.locator(".answer").inner_text().removeprefix("price ")) <= 5

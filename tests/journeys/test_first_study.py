@@ -96,9 +96,13 @@ def test_from_first_start_to_final_report(visitor, tmp_path):
     visitor.press("Save 100 results")
     visitor.sees("The study is finished")
     visitor.press("Read the report")
+    visitor.sees("Download the report")
     visitor.sees("Recommended treatment")
     visitor.inspect("report")
     assert 6 <= float(visitor.page.locator(".answer").inner_text().removeprefix("price $")) <= 8
+    visitor.fill({"Objective": "packs"})
+    visitor.press("Try it")
+    visitor.sees("The recommendation would move to")
 
     saved = {
         row["assignment_id"]: float(row["packs"])

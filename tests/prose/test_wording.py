@@ -4,7 +4,7 @@ from experiments_app.engine import Design
 from experiments_app.engine.design import Factor
 from experiments_app.engine.report import empty_report
 from experiments_app.prose import figures
-from experiments_app.prose.wording import judge
+from experiments_app.prose.wording import about_as_good, judge
 from tests.studies import DESIGN
 
 CONTROLLED = Design.from_dict(DESIGN | {"control": {"treatment": {"price": 0}}})
@@ -19,7 +19,7 @@ def confirmed(low, high):
 
 
 def guarded(**findings):
-    return {"conclusive": True, "guardrail": {"formula": "lost <= 0.1", "shown": False} | findings}
+    return {"conclusive": True, "guardrail": {"formula": "lost <= 0.1", "shown": False, "estimate": 0.2} | findings}
 
 
 def rival(low, high):
@@ -35,10 +35,10 @@ def rival(low, high):
     [
         ({"conclusive": True}, "price 4\N{NO-BREAK SPACE}dollars", "is 2.0 a participant (95% interval 1.0 to 3.0)."),
         ({"conclusive": True, "gain": gain(-1, 3)}, "price 4", "not shown to be better"),
-        ({}, "Better than the control, but too flat to tell", "another may do as well"),
+        ({}, "Better than the control, but too flat to tell", "cannot be told apart"),
         ({"gain": gain(-1, 3)}, "Too flat to tell", "not shown to be better"),
         ({"baseline": "average", "gain": gain(0, 3)}, "Too flat to tell", "over the average treatment"),
-        (confirmed(1, 2), "price 5", "Confirmed. The last batch tested price 5"),
+        (confirmed(1, 2), "price 5", "Roll out price 5"),
         ({"conclusive": True} | confirmed(-1, 2), "Not confirmed", "not shown to be better or worse"),
         (confirmed(-2, -1), "The control did better", "−2.0 to −1.0"),
         (guarded(any=True), "price 4", "not shown to meet the guardrail, lost <= 0.1"),
@@ -54,11 +54,34 @@ def test_a_report_claims_only_what_its_findings_allow(findings, headline, says):
         "baseline": "control",
         "conclusive": False,
         "control_wins": False,
+        "region_bounds": {"price": [3, 6]},
     }
     verdict = judge(CONTROLLED, report | findings)
     assert verdict.headline.startswith(headline)
     assert says in " ".join(verdict.sentences)
     assert verdict.backed == headline.startswith("price")
+    advised = findings in ({"conclusive": True}, confirmed(1, 2))
+    assert verdict.sentences[0].startswith("Roll out") == advised
+    assert "Roll out" not in judge(CONTROLLED, report | findings, final=False).sentences[0]
+    if "guardrail" not in findings:
+        assert len(verdict.sentences) == 2
+        assert "price 3 to 6" in verdict.sentences[1]
+
+
+@pytest.mark.parametrize(
+    ("parts", "says"),
+    [
+        ([], "No treatment is shown to be within the study’s tolerance of 2"),
+        ([[3, 5]], "tolerance of 2: price 3 to 5"),
+        ([[3, 4], [7, 8]], "the 2 groups of treatments"),
+    ],
+)
+def test_about_as_good_never_spans_treatments_that_were_not_shown_to_be(parts, says):
+    shown = {"bounds": {"price": [3, 8]}, "region": [{"price": part} for part in parts]} if parts else None
+    sentence = about_as_good(Design.from_dict(DESIGN | {"tolerance": 2}), {"about_as_good": shown})
+    assert says in sentence
+    assert "3 to 8" not in sentence
+    assert about_as_good(CONTROLLED, {"about_as_good": None}) is None
 
 
 @pytest.mark.parametrize(

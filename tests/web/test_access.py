@@ -20,6 +20,11 @@ OF_A_STUDY = {
     "study-export": ("GET", ""),
     "study-copy": ("POST", ""),
     "study-delete": ("GET POST", ""),
+    "rehearsal": ("GET POST", ""),
+    "rehearsal-progress": ("GET", ""),
+    "rehearsal-cancel": ("POST", ""),
+    "rehearsal-apply": ("POST", ""),
+    "study-fix": ("POST", ""),
     "study-launch": ("POST", ""),
     "study-shrink": ("POST", ""),
     "study-amend": ("GET POST", ""),
@@ -36,6 +41,13 @@ OF_A_STUDY = {
     "study-retry": ("POST", ""),
     "study-data": ("GET", ""),
     "report": ("GET", ""),
+    "report-file": ("GET", ""),
+    "report-details": ("POST", ""),
+    "report-progress": ("GET", ""),
+    "what-if": ("GET", ""),
+    "study-preregistration": ("GET", ""),
+    "study-bundle": ("GET", ""),
+    "chart-file": ("GET", "figure"),
     "batches": ("GET", ""),
     "batch": ("GET", "batch"),
     "batch-sheet": ("GET", "batch"),
@@ -91,6 +103,7 @@ def endings(study, owner):
         "batch": [2],
         "tool": [2, "redcap"],
         "chart": [queries.decision(study, 1).pk, "cubes"],
+        "figure": [queries.decision(study, 1).pk, "cubes", "svg"],
         "file": [waiting.pk],
         "concern": [2, 0],
         "upload": [queries.uploads(study).get().pk],
@@ -127,7 +140,7 @@ def test_a_study_of_ones_own_is_no_way_to_anothers_charts_or_files(client, outsi
     client.force_login(outsider)
     before = stored()
     for name, (methods, ending) in OF_A_STUDY.items():
-        if ending in ("chart", "file", "upload", "voided"):
+        if ending in ("chart", "figure", "file", "upload", "voided"):
             response = client.generic(methods.split()[-1], reverse(name, args=[own.pk, *endings[ending]]))
             assert response.status_code in (204, 404) or response.url == reverse("study", args=[own.pk])
     assert stored() == before

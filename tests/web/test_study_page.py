@@ -37,7 +37,9 @@ def crawl(client, study):
         pages[here] = response = client.get(here, follow=True)
         assert response.status_code == 200, here
         if response["Content-Type"].startswith("text/html"):
-            pending |= set(re.findall(rf'(?:href|src)="({address("study", study)}[^"]*)"', response.text)) - set(pages)
+            pending |= set(
+                re.findall(rf'(?:href|src)="({address("study", study)}[^"]*)"(?! download)', response.text)
+            ) - set(pages)
     return {here: response.text for here, response in pages.items() if not response.streaming}
 
 
@@ -47,7 +49,7 @@ def test_every_page_of_a_study_opens_and_text_stays_text(client, owner, shape):
     while study.status != "finished":
         study = play_batch(study, owner)
     pages = crawl(client, study)
-    assert sum(here.endswith(".svg") for here in pages) == 2
+    assert sum(here.endswith(".svg") for here in pages) == 4
     for here, text in pages.items():
         assert here.endswith(".json") or not re.search(r"<i>|\bNone\b|\bnan\b", text), here
 

@@ -1,0 +1,99 @@
+"""A study's methods, as paragraphs for a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from experiments_app.engine.design import Design
+
+from .figures import counted, listed, percent, ranges, size_unit, treatment, typeset
+from .wording import baseline_name
+
+REFERENCE = (
+    "Feng, Y., Huang, Z. and Wang, T. (2022). Lipschitz Bandits with Batched Feedback. "
+    "Advances in Neural Information Processing Systems (NeurIPS), 35."
+)
+RULES = {
+    "pooled": (
+        "After each batch, a Gaussian process was fitted to all the results so far, with a shift for each batch. "
+        "Cubes unlikely to hold the optimum were eliminated and likely ones split, and later results could reinstate "
+        "a cube. This pooled rule is a variant of the published one, and does not carry its regret bound."
+    ),
+    "classic": (
+        "After each batch, cubes whose mean in that batch fell short of the best by more than a set threshold were "
+        "eliminated and the rest halved, as in the paper’s Algorithm 1."
+    ),
+}
+
+
+def methods(design: Design, report: Mapping[str, Any], versions: Mapping[str, str], amendments: int) -> list[str]:
+    software = ", ".join(f"{name} {version}" for name, version in versions.items())
+    changes = f"is described here after {counted(amendments, 'amendment')}" if amendments else "was not amended"
+    record = f"The plan was frozen at launch and {changes}. The software was BLiN Field ({software})"
+    return [
+        " ".join(_procedure(design, report)),
+        " ".join(_allocation(design)),
+        " ".join([*_analysis(design, report), f"{record}, with seed {design.seed}."]),
+    ]
+
+
+def _procedure(design: Design, report: Mapping[str, Any]) -> list[str]:
+    space = ranges(design, {factor.name: factor.bounds for factor in design.factors})
+    allowed = f", where {listed(design.constraints)}" if design.constraints else ""
+    guardrail = f", subject to {design.guardrail} on average" if design.guardrail else ""
+    clusters = f" in {counted(report['clusters'], 'cluster')}" if report["clusters"] else ""
+    sentences = [
+        "We ran an adaptive randomised experiment by Batched Lipschitz Narrowing (Feng, Huang and Wang, 2022), to "
+        f"{design.goal} the average of {typeset(design.formula)} over {space}{allowed}{guardrail}.",
+        f"We analysed results from {counted(report['participants'], 'participant')}{clusters}, over "
+        f"{counted(report['batches'], 'batch', 'batches')}.",
+        "The treatments were divided into cubes (ranges of similar treatments).",
+        RULES[design.rule.name],
+    ]
+    if design.rule.preset:
+        sentences.append("The constants were those behind the paper’s figures, which its regret bound does not cover.")
+    if test := report["confirmation"]:
+        tested = treatment(design, test["treatment"])
+        sentences.append(f"A last batch compared {tested}, chosen before that batch, with the control.")
+    return sentences
+
+
+def _allocation(design: Design) -> list[str]:
+    fixed = [
+        f"{percent(arm.share)} to {'the control' if arm is design.control else 'an anchor'} "
+        f"({treatment(design, arm.treatment)})"
+        for arm in design.fixed
+    ]
+    menu = "a limited menu of treatments from the live cubes" if design.menu else "the live cubes"
+    shares = f"as follows: {listed(fixed)}, and the rest equally to {menu}" if fixed else f"equally to {menu}"
+    roster = design.roster
+    strata = f" within each {roster.stratum}" if roster and roster.stratum else ""
+    batch = "each batch before the confirmation" if design.confirmation else "each batch"
+    enrolment = (
+        "The software drew each batch from a roster and assigned it in one step, so whoever listed a unit could not "
+        "know or choose its treatment."
+        if roster
+        else "Its rows were in random order, to be used in that order; the software cannot show that they were, or "
+        "that recruiters did not see the next row."
+    )
+    return [
+        f"In {batch}, a seeded generator randomised {size_unit(design)}s{strata} {shares}.",
+        "Allocation was concealed until a batch began: its sheet was generated only once the batch before had closed, "
+        "and could not be changed, only voided on the record.",
+        enrolment,
+        "A sheet shows the treatments, so those who held it were not blind to them.",
+    ]
+
+
+def _analysis(design: Design, report: Mapping[str, Any]) -> list[str]:
+    sentences = ["Analysis was by assignment, and a blank result was treated as missing."]
+    if design.roster and design.roster.covariates:
+        sentences.append(f"The fitted estimates were adjusted for {listed(design.roster.covariates)}.")
+    if report["confirmation"]:
+        sentences.append("The primary result is the last batch’s difference in means, with a 95% t interval.")
+    return [
+        *sentences,
+        f"The fitted gain over {baseline_name(report)}, its 95% interval and the 95% region for the best treatment "
+        "come from two further Gaussian-process fits, one smooth and one that allows kinks, which expect nothing of "
+        "the response’s shape. Their coverage was calibrated by simulating whole adaptive studies, and is not proved.",
+        "Treatments are said to differ only if a Bayes factor clearly favours that over a flat response.",
+    ]
