@@ -101,8 +101,13 @@ class Design(Part):
         """The SHA-256 hash of the document, with its keys sorted."""
         return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()
 
+    def changed(self, changes: Mapping[str, Any]) -> "Design":
+        """With these keys replaced, and without those set to None."""
+        document = self.to_dict() | dict(changes)
+        return self.from_dict({key: value for key, value in document.items() if value is not None})
+
     def with_seed(self, seed: int) -> "Design":
-        return self.from_dict(self.to_dict() | {"seed": seed})
+        return self.changed({"seed": seed})
 
     @property
     def total(self) -> int:

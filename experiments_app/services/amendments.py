@@ -9,14 +9,14 @@ from experiments_app.models import Batch, Study, User
 
 from . import batches, results
 from .changes import Refusal, WrongStatus, locked, record, require_idle, require_launched, require_reason
-from .drafts import UNTITLED, changed, write_protocol
+from .drafts import UNTITLED, write_protocol
 
 
 def amend(*, study: Study, user: User, changes: Mapping[str, Any], reason: str) -> None:
     """Replaces these keys of the design, and removes those set to None. No issued sheet changes."""
     reason = require_reason(reason)
     with locked(study) as study:
-        design = changed(study.design, changes)
+        design = study.design.changed(changes)
         if design == study.design:
             raise Refusal("This changes nothing in the design.", "changes")
         _amend(study, user, design, reason)

@@ -46,13 +46,7 @@ def edit_draft(*, study: Study, user: User, design: Design) -> None:
 
 def change_draft(*, study: Study, user: User, changes: Mapping[str, Any]) -> None:
     with locked(study) as study:
-        edit_draft(study=study, user=user, design=changed(study.design, changes))
-
-
-def changed(design: Design, changes: Mapping[str, Any]) -> Design:
-    """With these keys replaced, and without those set to None."""
-    document = design.to_dict() | dict(changes)
-    return Design.from_dict({key: value for key, value in document.items() if value is not None})
+        edit_draft(study=study, user=user, design=study.design.changed(changes))
 
 
 def copy_study(*, study: Study, user: User) -> Study:

@@ -82,7 +82,7 @@ class Progress:
         """Which of its plans the draft now follows, if that is all that has changed."""
         now = _substance(self.study.design)
         for index, plan in enumerate([] if self.inputs_changed else self.plans):
-            if _substance(drafts.changed(self.design, plan["changes"])) == now:
+            if _substance(self.design.changed(plan["changes"])) == now:
                 return index
         return None
 
@@ -143,7 +143,7 @@ def apply_plan(*, study: Study, user: User, number: int, plan: int) -> str:
             raise WrongStatus("The draft has changed since this rehearsal. Rehearse it again.")
         kept = {key: study.design.to_dict().get(key) for key in INCIDENTAL}
         chosen = progress.plans[plan]
-        drafts.edit_draft(study=study, user=user, design=drafts.changed(progress.design, chosen["changes"] | kept))
+        drafts.edit_draft(study=study, user=user, design=progress.design.changed(chosen["changes"] | kept))
         return str(chosen["label"])
 
 

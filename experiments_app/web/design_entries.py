@@ -5,17 +5,19 @@ An entry is named by its path in the document ("factors.0.high"), so an error fi
 
 import json
 from collections.abc import Mapping
-from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
+
 from experiments_app.engine import Design
+from experiments_app.engine.rehearsal import plans
 
 from .number_fields import typed
 
 Entries = dict[str, Any]
 
 # Each batch's size over the one before. Growing batches hold people back until the poor treatments have gone.
-GROWTH = {"equal": 1.0, "growing": 1.5}
+GROWTH = {"equal": 1.0, "growing": plans.GROWTH}
 
 # The entry that every row of a group has.
 ROW_KEYS = {"factors": "name", "outcomes": "name", "anchors": "share"}
@@ -24,9 +26,7 @@ BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4}
 
 
 def planned_sizes(participants: int, count: int, plan: str) -> list[int]:
-    weights = [GROWTH[plan] ** number for number in range(count)]
-    ends = [round(participants * part / sum(weights)) for part in accumulate(weights)]
-    return [end - start for start, end in pairwise([0, *ends])]
+    return plans.divided(participants, GROWTH[plan] ** np.arange(count))
 
 
 def row_count(entries: Mapping[str, Any], group: str) -> int:

@@ -7,7 +7,6 @@ from django import forms
 from django.http import QueryDict
 
 from experiments_app.engine import Design, DesignError
-from experiments_app.services import drafts
 
 
 class LayoutForm(forms.Form):
@@ -48,7 +47,7 @@ class LayoutForm(forms.Form):
             return
         self.layout = {key: value for key, value in self.cleaned_data.items() if value}
         try:
-            drafts.changed(self.design, {"roster": self.layout})
+            self.design.changed({"roster": self.layout})
         except DesignError as error:
             for path, text in error.errors.items():
                 name = path.removeprefix("roster.").partition(".")[0]

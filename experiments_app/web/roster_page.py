@@ -62,7 +62,7 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
         if questions:
             return {"questions": questions}
         if waiting.layout:
-            design = drafts.changed(design, {"roster": waiting.layout})
+            design = design.changed({"roster": waiting.layout})
         context["layout_form"] = LayoutForm(design, header)
         if not waiting.layout:
             return context | {"questions": []}
@@ -87,7 +87,7 @@ def choose_columns(study: Study, waiting: WaitingFile, data: QueryDict) -> Layou
 def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
     if waiting.layout and _is_first(study := waiting.study):
         # The design takes the columns only from a file that will be accepted.
-        design, choices = drafts.changed(study.design, {"roster": waiting.layout}), Choices.from_dict(waiting.choices)
+        design, choices = study.design.changed({"roster": waiting.layout}), Choices.from_dict(waiting.choices)
         rosters.require_settled(rosters.preview_roster(study, waiting.content, choices, design), consent)
         drafts.change_draft(study=study, user=user, changes={"roster": waiting.layout})
         waiting.study = Study.objects.get(pk=waiting.study_id)

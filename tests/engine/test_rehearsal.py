@@ -11,7 +11,7 @@ from experiments_app.engine import Design, DesignError, Experiment
 from experiments_app.engine.rehearsal import Guess, launch_warnings, plan_chunks, run_chunk, stand_ins, summarise
 from experiments_app.engine.rehearsal.hopeless import blind_participants
 from experiments_app.engine.rehearsal.imagining import fitted, guessed
-from experiments_app.engine.rehearsal.plans import changed, plans_for
+from experiments_app.engine.rehearsal.plans import plans_for
 from experiments_app.engine.rehearsal.replaying import Replay
 from experiments_app.engine.rehearsal.scoring import Yardstick, all_treatments
 from experiments_app.engine.rehearsal.studies import Field, made_up_roster
@@ -335,7 +335,7 @@ def test_a_study_is_too_small_when_every_test_errs_more_than_one_time_in_twenty(
 @pytest.mark.parametrize("changes", [CLASSIC, CLASSIC | TWO | {"participants": 80_000}, {"batches": [1, 2]}])
 def test_a_design_that_cannot_learn_is_warned_and_the_fix_mends_it(changes):
     (warning,) = launch_warnings(design := designed(changes))
-    mended = changed(design, warning["changes"])
+    mended = design.changed(warning["changes"])
     assert launch_warnings(mended) == []
     assert mended.total == (design.participants or 8)
 

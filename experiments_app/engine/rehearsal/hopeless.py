@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..design import MAX_BATCHES, Design
+from ..design import Design
+from ..rules.schedule import Schedule, full_size
 from .plans import as_pooled, divided
 
 LATEST_START = 0.5  # of the participants: narrowing that cannot begin until later has too few left to help
@@ -17,14 +18,11 @@ def launch_warnings(design: Design) -> list[dict[str, Any]]:
 
 def blind_participants(design: Design) -> int:
     """How many the classic rule assigns before it could eliminate a cube, even on the steepest surface it allows."""
-    rule, spent = design.rule, 0
-    slope = rule.lipschitz or 1
-    plays, threshold = (0.75, 0.25) if rule.preset else (16 * ((rule.noise or 1) / slope) ** 2, 4)
-    for halvings in range(rule.max_batches or MAX_BATCHES):
-        edge, cubes = 0.5**halvings, math.prod(min(2**halvings, part.count or math.inf) for part in design.factors)
-        each = max(1, math.ceil(plays * math.log(design.total) / edge**2))
-        spent += math.ceil(round(each * cubes / design.adaptive_share, 7))
-        if threshold * edge < 1 - edge:  # the furthest apart that two cubes' means can be
+    schedule, slope, spent = Schedule.of(design), design.rule.lipschitz or 1, 0
+    for batch in range(1, schedule.max_batches + 1):
+        along = 2 ** (batch - 1)
+        spent += full_size(design, batch, math.prod(min(along, factor.count or along) for factor in design.factors))
+        if schedule.threshold(batch) < slope * (1 - 1 / along):  # the furthest apart that two cubes' means can be
             return min(spent, design.total)
     return design.total
 

@@ -21,10 +21,6 @@ class Plan:
     design: Design
 
 
-def changed(design: Design, changes: dict[str, Any]) -> Design:
-    return Design.from_dict({key: value for key, value in (design.to_dict() | changes).items() if value is not None})
-
-
 def divided(total: int, weights: np.ndarray) -> list[int]:
     """Whole sizes in these proportions, which add up to the total."""
     return np.diff(np.rint(total * np.cumsum(weights) / np.sum(weights)), prepend=0).astype(int).tolist()
@@ -47,7 +43,7 @@ def plans_for(design: Design, guess: Guess) -> list[Plan]:
     plans = [Plan("Your design", {}, design)]
     for label, changes in _variations(design).items():
         try:
-            other = changed(design, changes)
+            other = design.changed(changes)
         except DesignError:
             continue
         too_small = other.batches and min(other.batches) < max(other.least_batch, LEAST_BATCH)

@@ -1,51 +1,26 @@
 """Algorithm 1 of "Batched Lipschitz Bandits", as printed. Comments give its line numbers."""
 
-import math
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..assignment.allocation import spread_order
 from ..assignment.menus import build_menu
 from ..decision import Decision
-from ..design import MAX_BATCHES, Design
+from ..design import Design
 from ..fitting.cells import objective_of, reduce_rows
 from ..fitting.recommendation import recommend, steering_surface
 from ..geometry.carrying import carry_over
 from ..geometry.partition import Partition, in_play
 from ..geometry.space import Space
 from ..sheet import History, Played
+from .schedule import Schedule, full_size
 from .step import Offer, Step
 
 MAX_CUBES = 20_000  # splitting stops here; only a noise set far too low for the study's size comes near it
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """Batch m, from 1, has cubes of edge 2 ** (1 - m)."""
-
-    total: int
-    plays_factor: float
-    threshold_factor: float
-    max_batches: int
-
-    @classmethod
-    def of(cls, design: Design) -> "Schedule":
-        rule = design.rule
-        noise, lipschitz = rule.noise or 1, rule.lipschitz or 1
-        factors = (0.75, 0.25) if rule.preset == "authors" else (16 * (noise / lipschitz) ** 2, 4 * lipschitz)
-        return cls(design.total, *factors, rule.max_batches or MAX_BATCHES - 1)
-
-    def plays(self, batch: int) -> int:  # line 4
-        return max(1, math.ceil(self.plays_factor * math.log(self.total) * 4 ** (batch - 1)))
-
-    def threshold(self, batch: int) -> float:  # line 7
-        return self.threshold_factor * 2.0 ** (1 - batch)
-
-
 def open_study(design: Design, space: Space, history: History, rng: np.random.Generator) -> Step:  # line 2
     live = np.ones(1, dtype=bool)
-    return Step(Partition.whole(space).record(live=live, was_live=live), min(_full_size(design, 1, 1), design.total))
+    return Step(Partition.whole(space).record(live=live, was_live=live), min(full_size(design, 1, 1), design.total))
 
 
 def narrow(design: Design, space: Space, history: History, previous: Decision, rng: np.random.Generator) -> Step:
@@ -58,7 +33,7 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
     )  # line 6
 
     live = was_live
-    complete = batch <= schedule.max_batches and len(played.sheet) >= _full_size(
+    complete = batch <= schedule.max_batches and len(played.sheet) >= full_size(
         design, batch, int(in_play(previous.cubes).sum())
     )
     if complete and not np.isnan(means).all():
@@ -73,7 +48,7 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
                 cubes, parent = finer, parent[source]
     live = live[parent] & ~cubes.forbidden
     record = cubes.record(live=live, was_live=was_live[parent], parent=parent, estimate=means[parent])
-    size = min(_full_size(design, batch + 1, int(live.sum())), left)  # line 5
+    size = min(full_size(design, batch + 1, int(live.sum())), left)  # line 5
     if batch >= schedule.max_batches:
         size = left  # line 11
 
@@ -90,11 +65,6 @@ def offer(design: Design, space: Space, decision: Decision, size: int, rng: np.r
     cubes, live = Partition.of(space, decision.cubes), np.flatnonzero(in_play(decision.cubes))
     live = live[spread_order(cubes.centres[live], rng)]
     return Offer(build_menu(design, cubes.representatives[live], live), within=cubes)
-
-
-def _full_size(design: Design, batch: int, cubes: int) -> int:
-    """The rows that give every cube its plays, with the control's and the anchors' on top."""
-    return math.ceil(round(Schedule.of(design).plays(batch) * cubes / design.adaptive_share, 7))
 
 
 def _cube_means(design: Design, played: Played, cubes: int) -> np.ndarray:
