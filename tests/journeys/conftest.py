@@ -35,6 +35,7 @@ class Visitor:
 
     def sees(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
+        self.page.wait_for_load_state()  # text shows before the deferred script that listens for changes has run
 
     def download(self, name):
         with self.page.expect_download() as download:

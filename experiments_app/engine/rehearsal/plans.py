@@ -23,7 +23,7 @@ class Plan:
 
 def divided(total: int, weights: np.ndarray) -> list[int]:
     """Whole sizes in these proportions, which add up to the total."""
-    return np.diff(np.rint(total * np.cumsum(weights) / np.sum(weights)), prepend=0).astype(int).tolist()
+    return [int(size) for size in np.diff(np.rint(float(total) * np.cumsum(weights) / np.sum(weights)), prepend=0)]
 
 
 def as_pooled(design: Design) -> dict[str, Any]:
