@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from experiments_app.engine import Experiment
+from experiments_app.engine.fitting.rows import results_of
 from experiments_app.engine.geometry.partition import filling
 from experiments_app.engine.narrowing import appraise
 from experiments_app.engine.sheet import CONTROL, Sheet
@@ -112,7 +113,6 @@ def _intervals(study: Detailed, details: Mapping[str, Any]) -> Iterator[tuple[st
         return bool(found["low"] <= truth <= found["high"])
 
     sheets = [played.sheet for played in study.experiment.history.batches]
-    treated = [study.truth(sheet.treatments[sheet.arm != CONTROL]) for sheet in sheets]
     for row in details["against_control"]:
         menu = sheets[row["batch"] - 1].menu
         mix = np.average(
@@ -125,8 +125,10 @@ def _intervals(study: Detailed, details: Mapping[str, Any]) -> Iterator[tuple[st
         if row["outcome"] == "y" and row["against_is_control"]:
             second = study.control()
         yield "Contrasts", holds(row, first - second)
-    gained = (np.concatenate(treated) - study.average()).sum() / sum(map(len, sheets))
-    yield "Participants' gain", holds(details["participants_gain"], gained)
+    leads = [(study.truth(sheet.treatments) - study.average()) * (sheet.arm != CONTROL) for sheet in sheets]
+    roster = study.experiment.history.roster  # a cluster counts once
+    gained = np.concatenate([results_of(sheet, lead, roster).value for sheet, lead in zip(sheets, leads, strict=True)])
+    yield "Participants' gain", holds(details["participants_gain"], gained.mean())
 
 
 def _shortfall(study: Detailed, region: list[dict[str, list[float]]]) -> float:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..fitting.guardrail import GuardrailFit
-from ..fitting.surface import Surface
 from ..geometry.partition import Partition
 from .cautious import CautiousFit
 from .region import GUARD_SDS
@@ -15,6 +14,7 @@ CONFIDENCE = 0.95  # that every treatment named is within the tolerance, all at 
 PROBES = 8000  # points at which the likeliest cubes are screened
 JUDGED, WEAKEST, RIVALS = 150, 3, 150  # cubes, points in each, and points that may be the best, in the joint draws
 INNER_PROBES = 3  # in a cube, beside its corners
+WIDEST_EDGE, ENOUGH_CUBES = 1 / 32, 256
 DRAWS = 200  # from each sample of the hyperparameters
 
 
@@ -31,7 +31,7 @@ def about_as_good(
     if tolerance is None or not fit.cells.varied:
         return None
     space, slack = cubes.space, tolerance / fit.cells.margin * GUARD_SDS  # less, if the noise is ill known
-    first = space.unit(leader[None])
+    first, cubes = space.unit(leader[None]), _finer(cubes)
     lead, sd = _against(fit, first, cubes.centres)
     hope = lead + 2 * sd
     if guard:
@@ -44,7 +44,7 @@ def about_as_good(
     judged, points = _weakest_points(fit, guard, cubes[order], first, slack)
     if not len(judged):
         return None
-    draws = _draws(fit.surface, np.vstack([points, first, rivals]), rng)
+    draws = _draws(fit, np.vstack([points, first, rivals]), rng)
     best = draws[:, : None if control_competes else -1].max(1, keepdims=True)
     within = (best - draws[:, : len(points)] <= slack).reshape(len(draws), len(judged), -1).all(2)
     surest = np.argsort(-within.mean(0), kind="stable")
@@ -57,9 +57,16 @@ def about_as_good(
     return {"bounds": region[main], "share": min(float(boxes.shares.sum()), 1.0), "region": region}
 
 
+def _finer(cubes: Partition) -> Partition:
+    """A cube passes or fails whole, so wide ones are halved."""
+    while (wide := cubes.edges.max(1) > WIDEST_EDGE).any() and len(cubes) < ENOUGH_CUBES:
+        cubes = cubes.halved(wide, ENOUGH_CUBES - len(cubes))[0]
+    return cubes[~cubes.forbidden]
+
+
 def _against(fit: CautiousFit, first: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    lead, sd = fit.likeliest.average(lambda process: process.against_first(np.vstack([first, points])))
-    return lead[1:], sd[1:]
+    lead, variance = fit.likeliest.samples[-1].against_first(np.vstack([first, points]))
+    return lead[1:], np.sqrt(variance[1:])
 
 
 def _weakest_points(
@@ -81,11 +88,14 @@ def _weakest_points(
     return cubes[kept], points.reshape(probes.shape)[kept[:, None], weakest].reshape(-1, space.d)
 
 
-def _draws(surface: Surface, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(draws, points + 1) joint draws of the surface, then the control."""
+def _draws(fit: CautiousFit, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(draws, points + 1) joint draws of the surface, then the control.
+
+    The rough fit keeps its weight however smooth the results look, since a drop can lie between two treatments tried.
+    """
     distinct, index = np.unique(points, axis=0, return_inverse=True)
     draws = []
-    for process in surface.samples:
+    for process in fit.surface.samples:
         mean, covariance = process.joint(distinct)
         draws.append(mean + rng.standard_normal((DRAWS, len(mean))) @ np.linalg.cholesky(covariance).T)
     return np.vstack(draws)[:, np.append(index, -1)]
