@@ -25,15 +25,24 @@ RULES = {
 }
 
 
-def methods(design: Design, report: Mapping[str, Any], versions: Mapping[str, str], amendments: int) -> list[str]:
+def methods(
+    design: Design, report: Mapping[str, Any], versions: Mapping[str, str], amendments: int, zeros: int
+) -> list[str]:
     software = ", ".join(f"{name} {version}" for name, version in versions.items())
     changes = f"is described here after {counted(amendments, 'amendment')}" if amendments else "was not amended"
     record = f"The plan was frozen at launch and {changes}. The software was BLiN Field ({software})"
     return [
         " ".join(_procedure(design, report)),
         " ".join(_allocation(design)),
-        " ".join([*_analysis(design, report), f"{record}, with seed {design.seed}."]),
+        " ".join([*_analysis(design, report, zeros), f"{record}, with seed {design.seed}."]),
     ]
+
+
+def declared_zero(rows: int) -> str:
+    return (
+        f"At the close of a batch, {counted(rows, 'assignment')} in no results file had a result of zero declared. "
+        "Such zeros count as results, not as attrition, unless a later file replaced them."
+    )
 
 
 def _procedure(design: Design, report: Mapping[str, Any]) -> list[str]:
@@ -84,8 +93,12 @@ def _allocation(design: Design) -> list[str]:
     ]
 
 
-def _analysis(design: Design, report: Mapping[str, Any]) -> list[str]:
-    sentences = ["Analysis was by assignment, and a blank result was treated as missing."]
+def _analysis(design: Design, report: Mapping[str, Any], zeros: int) -> list[str]:
+    skips = [f"{each.name} counted as 0 where {each.zero_when} was 0" for each in design.outcomes if each.zero_when]
+    exception = f", except that a blank {listed(skips)}" if skips else ""
+    sentences = [f"Analysis was by assignment, and a blank result was treated as missing{exception}."]
+    if zeros:
+        sentences.append(declared_zero(zeros))
     if design.roster and design.roster.covariates:
         sentences.append(f"The fitted estimates were adjusted for {listed(design.roster.covariates)}.")
     if report["confirmation"]:

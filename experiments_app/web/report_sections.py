@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from experiments_app.models import Decision
+from experiments_app.models import Decision, Upload
 from experiments_app.prose import methods, wording
 from experiments_app.prose.figures import (
     counted,
@@ -152,6 +152,8 @@ def _conduct(findings: Findings, details: dict[str, Any], until: datetime) -> It
     changes = report_tables.changes(findings.decision.study, until)
     if not changes.rows:
         yield "The plan was not amended, no sheet was voided and no upload was retracted."
+    if zeros := _declared_zeros(findings.decision):
+        yield methods.declared_zero(zeros)
     if details:
         yield from _attrition(findings, details)
         yield report_tables.flow(details["flow"])
@@ -166,7 +168,8 @@ def _conduct(findings: Findings, details: dict[str, Any], until: datetime) -> It
 def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
     missing, assigned = (sum(row[key] for row in details["flow"]) for key in ("missing", "assigned"))
     if not missing:
-        yield "There was no attrition: every assignment has a result."
+        if not _declared_zeros(findings.decision):
+            yield "There was no attrition: every assignment has a result."
         return
     sentence = (
         f"There is no result for {missing:,} of {counted(assigned, 'assignment')} ({percent(missing / assigned)})."
@@ -182,6 +185,10 @@ def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
 
 def _methods(findings: Findings) -> Iterator[Block]:
     decision = findings.decision
-    yield from methods.methods(
-        findings.design, decision.report, findings.decided.versions, decision.protocol.version - 1
-    )
+    amendments, zeros = decision.protocol.version - 1, _declared_zeros(decision)
+    yield from methods.methods(findings.design, decision.report, findings.decided.versions, amendments, zeros)
+
+
+def _declared_zeros(decision: Decision) -> int:
+    declared = Upload.objects.filter(study=decision.study_id, imputed=True).counted_at(decision.revision)
+    return sum(counts["saved"] for counts in declared.values_list("counts", flat=True))

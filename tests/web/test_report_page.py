@@ -8,6 +8,7 @@ from django.urls import reverse
 from experiments_app import queries
 from experiments_app.models import Decision, Job, Study
 from experiments_app.services import batches, worker
+from experiments_app.services.results import close_with_zeros
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, spent, upload
 from tests.web.reading import address, entries, words
 
@@ -46,6 +47,21 @@ def test_the_report_downloads_as_one_inert_file_with_every_figure_and_table(clie
     assert "Exploratory" not in words(file)
     assert "Batch 2 by price" in words(file)
     assert not re.search(r'<script|<link|<form|href=|hx-|url\(|src="(?!data:)', file.text)
+
+
+def test_the_report_says_which_results_are_zeros_that_nobody_measured(client, owner):
+    outcomes = [{"name": "spent", "zero_when": "bought"}, {"name": "bought", "kind": "binary"}]
+    study = launched(owner, outcomes=outcomes, batches=[40])
+    upload(study, owner, results(sheet_rows(study)[6:]))
+    close_with_zeros(study=fresh(study), user=owner, number=1, absent=6)
+    worker.run_owed_jobs()
+    batches.close_batch(study=fresh(study), user=owner, number=1)
+    worker.run_owed_jobs()
+    page = words(client.get(address("report", study)))
+    assert "Flow of participants" in page
+    assert page.count("6 assignments in no results file had a result of zero declared") == 2
+    assert "no attrition" not in page
+    assert "except that a blank spent counted as 0 where bought was 0" in page
 
 
 def test_a_figure_downloads_in_each_format_and_no_other(client, study):
