@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
 
 from experiments_app.assignment_ids import LETTERS, IdScheme
 from experiments_app.engine import Design
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import History, Pilot, Played, Roster, Sheet
+from experiments_app.tabular import Choices
 
 FORMAT = 1
 OBSERVATION = [("upload", np.int64), ("row", np.int64), ("measure", np.int64), ("value", np.float64)]
@@ -30,6 +31,11 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", from_attributes=True, allow_inf_nan=False)
 
 
+def _usable_choices(reading: Document) -> Document:
+    Choices.from_dict(reading)
+    return reading
+
+
 class StudyEntry(Entry):
     name: Text
     status: Literal["collecting", "review", "waiting", "analysing", "failed", "finished"]
@@ -37,6 +43,7 @@ class StudyEntry(Entry):
     simulation: Literal["", "price", "incentive", "fertiliser"]
     shortfall: Document | None
     revision: Count
+    reading: Annotated[Document, AfterValidator(_usable_choices)]
     preregistration: Text
     id_prefix: Annotated[str, Field(pattern=f"^[{LETTERS}]{{3,8}}$")]
     id_key: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import compress, repeat, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from experiments_app.engine import narrowing
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import Sheet, Shortfall
-from experiments_app.tabular import number_text
+from experiments_app.tabular import number_text, text_cell
 
 from .archive import data_columns, read_bundle
 from .record import BadBundle, Record
@@ -99,8 +99,10 @@ def _unexplained(record: Record, file: IO[bytes]) -> Iterator[str]:
         if documents.decisions[sheet.decision].after != sheet.number - 1:
             yield f"The sheet of batch {sheet.number} does not follow from the decision before it."
     design = record.design
-    names = ["assignment_id", *(each.name for each in design.factors), *(each.name for each in design.measures)]
-    names += ["probability", "objective"]
+    names = ["assignment_id", "batch", "arm", *(each.name for each in design.factors)]
+    names += [*(each.name for each in design.measures), "probability", "objective"]
+    if layout := design.roster:
+        names += [*filter(None, [layout.id, layout.stratum, layout.cluster]), *layout.covariates]
     for row, (listed, implied) in enumerate(zip_longest(data_columns(file, names), _data(record)), 2):
         if listed != implied:
             yield f"Row {row} of data.csv is {listed}, and the sheets and observations give {implied}."
@@ -109,13 +111,26 @@ def _unexplained(record: Record, file: IO[bytes]) -> Iterator[str]:
 def _data(record: Record) -> Iterator[list[str]]:
     design = record.design
     for place, sheet in enumerate(record.sheets):
-        if record.documents.sheets[place].status != "void":
+        if (entry := record.documents.sheets[place]).status != "void":
             stored = record.outcomes(place, record.documents.study.revision)
             values = stored | design.completed(stored)
             objective = design.objective_values(sheet.treatments, values)
             numbers = [*sheet.treatments.T, *values.values(), sheet.probability, objective]
             texts = (map(number_text, column.tolist()) for column in numbers)
-            yield from map(list, zip(record.ids(place), *texts, strict=True))
+            rows = zip(record.ids(place), sheet.arm.tolist(), _units(record, sheet), *texts, strict=True)
+            yield from ([code, str(entry.number), arm, *cells, *unit] for code, arm, unit, *cells in rows)
+
+
+def _units(record: Record, sheet: Sheet) -> Iterator[list[str]]:
+    """Each row's cells from the roster."""
+    layout = record.design.roster
+    if layout is None or sheet.unit is None:
+        yield from repeat([], len(sheet))
+        return
+    for at in sheet.unit.tolist():
+        *names, _, covariates = record.units[at]
+        texts = map(text_cell, compress(names, [layout.id, layout.stratum, layout.cluster]))
+        yield [*texts, *("" if value is None else number_text(value) for value in covariates)]
 
 
 def _other_versions(stored: Any) -> str | None:

@@ -43,3 +43,10 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Seq
                         copy.write_row(row)
             else:
                 cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", chunk)
+
+
+def update(model: type[models.Model], column: str, rows: Sequence[tuple[Any, int]]) -> None:
+    """Each row is the column's new value and a primary key."""
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {quote(column)} = %s WHERE id = %s", rows)

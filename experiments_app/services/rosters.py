@@ -12,7 +12,7 @@ from experiments_app import queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
 from experiments_app.engine.specification.fieldwork import RosterLayout
-from experiments_app.models import RosterFile, Study, Unit, User, bulk
+from experiments_app.models import Batch, RosterFile, Study, Unit, User, bulk
 from experiments_app.tabular import Answers, Choices, Field, Problem, id_key, read_answers
 from experiments_app.tabular.findings import quoted
 
@@ -38,6 +38,7 @@ class RosterPreview:
     problems: list[Problem]  # a row with one is left out, unless only a covariate is at fault: that becomes missing
     already_stored: int
     size_before: int
+    regained: dict[str, list[str]]  # by id: the carried cells that a bundle left out of a unit
 
     @property
     def counts(self) -> dict[str, int]:
@@ -69,9 +70,8 @@ def preview_roster(study: Study, content: bytes, choices: Choices, design: Desig
             entries.append(register.add(entry))
         elif not (layout.wave and row in faulty_waves):
             problems.append(Problem(row, None, "unit", f"Row {row}: {fault}"))
-    return RosterPreview(
-        answers, entries, sorted(problems, key=lambda each: each.row or 0), already_stored, size_before
-    )
+    problems.sort(key=lambda each: each.row or 0)
+    return RosterPreview(answers, entries, problems, already_stored, size_before, register.regained)
 
 
 def add_units(
@@ -80,6 +80,8 @@ def add_units(
     """Adds the file's new units, all or none. They can be drawn from the next sheet on."""
     seen, layout = preview_roster(study, content, choices), study.design.roster
     require_settled(seen, consent)
+    if seen.regained:
+        _restore_carried(study, user, seen.regained)
     if not seen.entries:
         return seen.counts
     with staged(study, name, seen.entries) as file, locked(study) as study:
@@ -91,6 +93,24 @@ def add_units(
             batches.reconsider(study)
         record(study, user, "units_added", **seen.counts)
     return seen.counts
+
+
+def _restore_carried(study: Study, user: User, carried: dict[str, list[str]]) -> None:
+    """Only of units on no sheet, since an issued sheet never changes."""
+    with locked(study) as study:
+        require_idle(study)
+        issued = study.batches.exclude(status=Batch.Status.PENDING)
+        assigned = {key for batch in issued for key in queries.assignments(batch).values_list("unit_id", flat=True)}
+        rows = [
+            (json.dumps(carried[label]), key)
+            for key, label in queries.units(study, "pk", "label")
+            if label in carried and key not in assigned
+        ]
+        if rows:
+            bulk.update(Unit, "carried", rows)
+            if not all("".join(cells).isascii() for cells in carried.values()):
+                queries.roster_files(study).update(ascii=False)
+            record(study, user, "carried_restored", units=len(rows))
 
 
 @contextmanager
@@ -149,6 +169,8 @@ class _Register:
         self.layout, self.key = layout, lru_cache(maxsize=1)(id_key)
         self.units: dict[str, Entry] = {}
         self.clusters: dict[str, Entry] = {}
+        self.imported = study.imported
+        self.regained: dict[str, list[str]] = {}
         self.stratum, self.cluster = _first_spelling(), _first_spelling()
         for fields in queries.units(study, *Entry._fields):
             self.add(self.respelt(Entry(*fields)))
@@ -163,7 +185,11 @@ class _Register:
 
     def has(self, entry: Entry) -> bool:
         known = self.units.get(self.key(entry.label))
-        return known is not None and known[1:] == entry[1:]
+        if known is None or known[1:-1] != entry[1:-1]:
+            return False
+        if self.imported and not any(known.carried) and any(entry.carried):
+            return self.regained.setdefault(known.label, entry.carried) == entry.carried
+        return known.carried == entry.carried
 
     def add(self, entry: Entry) -> Entry:
         self.units[self.key(entry.label)] = entry

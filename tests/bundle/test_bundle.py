@@ -119,6 +119,11 @@ def test_tampering_is_named_even_if_the_hashes_are_redone(study):
         ({"sheets.csv": (r"adaptive(,\d+,[\d.]+,)[\d.]+", r"adaptive\g<1>99")}, "sheets.csv disagrees"),
         ({"sheets.csv": (r"(\n1,1,1,[\w-]+,)\d+", r"\g<1>91")}, "The sheet of batch 1 differs in row 1's unit"),
         ({"data.csv": (r"control,0,0.15,[\d.]+", "control,0,0.15,7")}, "of data.csv is"),
+        ({"data.csv": (",1,control,", ",2,control,")}, "of data.csv is"),
+        ({"data.csv": (",1,control,", ",1,adaptive,")}, "of data.csv is"),
+        ({"data.csv": (",F1,", ",F0,")}, "of data.csv is"),
+        ({"data.csv": (",F1,1", ",F1,9")}, "of data.csv is"),
+        ({"record.json": ('"reading": {}', '"reading": {"repeats": "all"}')}, "damaged"),
         ({"units.csv": (r"(?s)(F1,)1(.*?F1,)1(.*?F1,)1", r"\g<1>9\g<2>9\g<3>9")}, "differs at"),
         ({"record.json": (r'"seed": 1', '"seed": 2')}, "The opening decision differs"),
         ({"record.json": (r'("gain": {\s+"estimate": )', r"\g<1>1")}, "report.gain.estimate"),
@@ -137,11 +142,38 @@ def test_a_difference_says_so_if_other_versions_made_the_decision(study, monkeyp
     assert "numpy 99.0" in verdict.other_versions
 
 
-def test_an_imported_study_carries_on_as_the_original_does(study, api):
-    answer = api.post("/api/v1/bundles/", {"file": SimpleUploadedFile("bundle.zip", download(study))})
+def imported(study):
+    answer = study.api.post("/api/v1/bundles/", {"file": SimpleUploadedFile("bundle.zip", download(study))})
     assert answer.status_code == 201, answer.data
     copy = object.__new__(Client)
-    copy.api, copy.url = api, f"/api/v1/studies/{answer.data['id']}/"
+    copy.api, copy.url = study.api, f"/api/v1/studies/{answer.data['id']}/"
+    return copy
+
+
+def test_an_imported_study_still_knows_its_codes_for_no_answer(api):
+    study = Client(api)
+    study.post("launch/")
+    rows = study.sheet()
+    study.send("uploads/", results(rows[:4], lambda row: 2), missing='["-1"]')
+    copy = imported(study)
+    copy.send("uploads/", results(rows[4:20], lambda row: int(row["row"]) % 4 - 1))
+    assert {row["spent"] for row in copy.table("data.csv")} == {"", "0", "1", "2"}
+
+
+def test_the_whole_roster_gives_an_imported_study_its_names_for_sheets_to_come(api):
+    study = Client(api, roster=ROSTER)
+    study.send("roster/", roster(range(90)))
+    study.post("launch/")
+    copy = imported(study)
+    issued = copy.sheet()
+    assert copy.send("roster/", roster(range(95)))["counts"] == {"added": 5, "already_stored": 90, "invalid": 0}
+    assert copy.sheet() == issued
+    copy.play()
+    assert [row["farmer"] for row in copy.sheet()] == [f"Farmer {row['plot'][2:-1]}" for row in copy.sheet()]
+
+
+def test_an_imported_study_carries_on_as_the_original_does(study):
+    copy = imported(study)
     assert copy.sheet() == [row | {"farmer": ""} for row in study.sheet()]
     for each in (study, copy):
         each.post(f"uploads/{each.get('uploads/')[1]['id']}/retract/", reason="Also wrong")
