@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -53,6 +56,13 @@ def as_response(error: Exception, context: dict[str, Any]) -> Response | None:
     if response is not None:
         response.data["errors"] = []
     return response
+
+
+@login_not_required
+@csrf_exempt
+def no_such_call(request: HttpRequest) -> JsonResponse:
+    detail = "There is no such call. Check its spelling and its final slash against /api/v1/docs/."
+    return JsonResponse({"detail": detail, "errors": []}, status=404)
 
 
 def _listing(errors: list[dict[str, Any]], status: int = 400) -> Response:

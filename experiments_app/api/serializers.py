@@ -25,6 +25,7 @@ class ErrorSerializer(serializers.Serializer[Any]):
 
 
 class BatchSerializer(serializers.ModelSerializer[Batch]):
+    cost = serializers.DictField(allow_null=True, help_text="Expected and worst case, and what was committed before.")
     overdue = serializers.BooleanField(help_text="Its deadline has passed, and too few results are in.")
     concerns = serializers.ListField(child=serializers.DictField(), help_text="Why it is or was held for review.")
 
@@ -71,6 +72,7 @@ class StudySummarySerializer(serializers.ModelSerializer[Study]):
 class StudySerializer(StudySummarySerializer):
     design = serializers.SerializerMethodField()
     batches = serializers.SerializerMethodField()
+    shortfall = serializers.DictField(allow_null=True, help_text="What it is waiting for.")
     voided = serializers.SerializerMethodField()
     units = serializers.SerializerMethodField(help_text="The size of the roster.")
     error = serializers.SerializerMethodField(help_text="Why the analysis failed, while the status is `failed`.")
@@ -109,6 +111,7 @@ class StudySerializer(StudySummarySerializer):
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):
     cubes = serializers.ListField(source="state.cubes", child=serializers.DictField())
+    picture = serializers.DictField(allow_null=True)
     versions = serializers.DictField(source="state.versions")
 
     class Meta:

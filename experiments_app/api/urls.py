@@ -2,10 +2,10 @@
 
 from csp.constants import UNSAFE_INLINE
 from csp.decorators import csp_update
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import amendments, batches, rehearsals, reports, studies, uploads
+from . import amendments, batches, errors, rehearsals, reports, studies, uploads
 
 batch = [
     path("", batches.OneBatch.as_view()),
@@ -59,4 +59,5 @@ urlpatterns = [
     path("examples/", studies.Examples.as_view()),
     path("studies/", studies.Studies.as_view()),
     path("studies/<uuid:study_id>/", include(study)),
+    re_path("", errors.no_such_call),
 ]

@@ -101,7 +101,14 @@ def _against_a_trial(design: Design, summary: Summary) -> str:
     if summary["helps"]:
         verdict = "Adapting helps" if gap["verdict"] else "Adapting helps only during the study"
     against = "Against an equal-arms trial of the same size with the same smooth fit"
-    return f"{verdict}. {against}, {recommendation}, and {along_the_way}."
+    sentences = f"{verdict}. {against}, {recommendation}, and {along_the_way}."
+    if advantage["conclusive"]["verdict"] < 0:
+        sentences += (
+            " But that trial is more likely to show that the treatments differ "
+            f"({percent(summary['methods']['equal_smooth']['conclusive'])} of studies), since it keeps playing the "
+            "poor ones. If that matters most, use fewer batches."
+        )
+    return sentences
 
 
 def _suggestion(design: Design, summary: Summary) -> str:

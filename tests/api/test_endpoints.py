@@ -95,6 +95,12 @@ def test_steps_out_of_order_are_refused(api, owner):
     assert api.get(url + f"batches/{10**30}/sheet.csv").status_code == 404
 
 
+@pytest.mark.parametrize("ending", ["studies", "studies/7/", "nothing/"])
+def test_an_unknown_call_is_refused_in_json(api, ending):
+    answer = api.post(f"/api/v1/{ending}")
+    assert (answer.status_code, answer.json()["errors"]) == (404, [])
+
+
 def test_no_endpoint_shows_or_changes_another_users_study(api, owner, outsider):
     study = play_batch(launched(owner), owner)
     events = Event.objects.count()

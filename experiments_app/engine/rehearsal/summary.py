@@ -83,7 +83,7 @@ def _advantage(
     """How much better one method did on the same truths. A verdict is 1 or -1 beyond simulation error, or else 0."""
     pairs = [(study[one[1]], other[0][number][other[1]]) for number, study in one[0].items() if number in other[0]]
     found = {}
-    for key, sign in (("gap", -1), ("earned", design.sign)):
+    for key, sign in (("gap", -1), ("earned", design.sign), ("conclusive", 1)):
         leads = [sign * (a[key] - b[key]) for a, b in pairs if None not in (a.get(key), b.get(key))]
         lead, error = _mean(leads)
         if len(leads) < LEAST_PAIRS or lead is None or error is None:
@@ -110,8 +110,9 @@ def _suggested(design: Design, plans: list[dict[str, Any]], by_plan: Mapping[int
     larger = [index for index in learning if plans[index]["participants"] > design.total]
     if larger and not set(same) & set(learning):
         return larger[0]
-    # A gain for participants is no reason to accept a recommendation that looks worse.
+    # A gain for participants is no reason to accept a recommendation that looks worse, or fewer clear results.
     better = [k for k in same[1:] if _is_better(leads[k]) and leads[k]["gap"]["estimate"] >= -leads[k]["gap"]["error"]]
+    better = [k for k in better if leads[k]["conclusive"]["verdict"] >= 0]
     return max(better, key=lambda k: (leads[k]["gap"]["verdict"], leads[k]["earned"]["estimate"]), default=0)
 
 
