@@ -62,8 +62,17 @@ def test_each_batch_against_its_control_is_welchs_interval(goal, sign):
     for played, row in zip(experiment.history.batches, experiment.details()["against_control"], strict=True):
         y, control = sign * played.outcomes["y"], played.sheet.arm == "control"
         expected = stats.ttest_ind(y[~control], y[control], equal_var=False).confidence_interval()
-        assert (row["low"], row["high"]) == pytest.approx(expected)
+        assert (row["low"], row["high"]) == pytest.approx(expected, abs=1e-4)
         assert (row["treated"], row["controls"]) == (765, 135)
+
+
+def test_a_small_control_that_saw_no_rare_result_is_not_taken_for_certain():
+    def respond(sheet, batch, rng):
+        return {"y": 1000.0 * ((np.arange(len(sheet)) % 30 == 0) & (sheet.arm != "control"))}
+
+    document = PLAIN | {"control": {"treatment": {"x": 0}, "share": 0.02}, "batches": [900]}
+    (row,) = run(document, respond).details()["against_control"]
+    assert row["low"] < 0 < row["estimate"]  # at 1 in 30, 18 controls have no such result more often than not
 
 
 def test_contrasts_weigh_batches_by_their_planned_size_and_count_skipped_questions_as_zero():

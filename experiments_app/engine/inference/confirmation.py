@@ -17,6 +17,6 @@ def confirmation(design: Design, space: Space, history: History) -> dict[str, An
         return None
     menu = played.sheet.menu
     arms = Arms.of(design, design.formula, design.sign, played, history.roster)
-    found = arms.difference(menu.arm == CONFIRMATION, menu.arm == CONTROL)
+    found = arms.difference(menu.arm == CONFIRMATION, menu.arm == CONTROL, even=True)
     treatment = menu.treatments[np.argmax(menu.arm == CONFIRMATION)]
     return {"treatment": space.named(treatment), **found.interval()} if found else None

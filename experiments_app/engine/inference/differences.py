@@ -51,8 +51,11 @@ class Arms:
         stratum = np.zeros_like(entry) if roster is None or roster.stratum is None else results.shared(roster.stratum)
         return cls(results.value, entry, stratum, binary_step(design, formula) * len(entry) / max(results.rows, 1))
 
-    def difference(self, first: np.ndarray, second: np.ndarray) -> Difference | None:
-        """Between two sets of the menu's entries, given as marks. None unless each has two results."""
+    def difference(self, first: np.ndarray, second: np.ndarray, *, even: bool = False) -> Difference | None:
+        """Between two sets of the menu's entries, given as marks. None unless each has two results.
+
+        `even` says that the two had equal shares, so that their skews cancel.
+        """
         among = (first | second)[self.entry]
         value, arm = self.value[among], first[self.entry[among]].astype(int)
         count = np.bincount(arm, minlength=2)
@@ -62,8 +65,16 @@ class Arms:
         variance, freedom = _variance(value / unit, arm, np.unique(self.stratum[among], return_inverse=True)[1])
         # As if one more binary answer in each arm had gone the other way: a run of zeros is not certainty.
         variance += float(((self.step / unit / count) ** 2).sum())
-        below, above = np.bincount(arm, value) / count
-        return Difference(float(above - below), float(np.sqrt(variance) * unit), freedom)
+        means = np.bincount(arm, value) / count
+        if not (even or self.step):
+            variance += _unseen_tail((value - means[arm]) / unit) * float(np.ptp(1 / count)) ** 2
+        return Difference(float(means[1] - means[0]), float(np.sqrt(variance) * unit), freedom)
+
+
+def _unseen_tail(residual: np.ndarray) -> float:
+    """The square of a rare large result, which a small arm may have missed. About 0 for normal results."""
+    squares = residual**2
+    return max(float(squares @ squares / squares.sum() - 3 * squares.mean()), 0) if squares.any() else 0
 
 
 def _variance(value: np.ndarray, arm: np.ndarray, stratum: np.ndarray) -> tuple[float, float]:

@@ -33,7 +33,7 @@ def against_control(design: Design, history: History) -> list[dict[str, Any]]:
     for number, played in enumerate(history.batches if design.control else (), 1):
         control = played.sheet.menu.arm == CONTROL
         arms = Arms.of(design, design.formula, design.sign, played, history.roster)
-        if (found := arms.difference(~control, control)) and found.sd:
+        if (found := arms.difference(~control, control, even=design.confirms(number))) and found.sd:
             controls = int(control[arms.entry].sum())
             rows.append(
                 {"batch": number, "treated": len(arms.entry) - controls, "controls": controls} | found.interval()
