@@ -8,7 +8,7 @@ from typing import Any
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.design import Design
 
-from .figures import counted, exact, interval, objective_unit, percent, ranges, treatment, with_unit
+from .figures import counted, exact, interval, listed, objective_unit, percent, ranges, treatment, with_unit
 
 
 def describe_decision(design: Design, decision: Decision) -> str:
@@ -131,7 +131,8 @@ def about_as_good(design: Design, report: Mapping[str, Any]) -> str | None:
     which = (
         ranges(design, parts[0]) if len(parts) == 1 else f"the {len(parts):,} groups of treatments in the table below"
     )
-    return f"These are about as good as the best, being shown with 95% confidence to be within {tolerance}: {which}."
+    these = f"Where {listed(design.constraints)}, these" if design.constraints else "These"  # a box can cross one
+    return f"{these} are about as good as the best, being shown with 95% confidence to be within {tolerance}: {which}."
 
 
 def baseline_name(report: Mapping[str, Any]) -> str:

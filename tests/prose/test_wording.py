@@ -84,6 +84,12 @@ def test_about_as_good_never_spans_treatments_that_were_not_shown_to_be(parts, s
     assert about_as_good(CONTROLLED, {"about_as_good": None}) is None
 
 
+def test_about_as_good_is_not_said_of_what_a_constraint_forbids():
+    design = Design.from_dict(DESIGN | {"tolerance": 2, "constraints": ["price <= 4"]})
+    sentence = about_as_good(design, {"about_as_good": {"region": [{"price": [3, 5]}]}})
+    assert sentence.startswith("Where price <= 4, these are about as good")
+
+
 @pytest.mark.parametrize(
     ("numbers", "shown"),
     [
