@@ -38,7 +38,7 @@ class RosterPreview:
     problems: list[Problem]  # a row with one is left out, unless only a covariate is at fault: that becomes missing
     already_stored: int
     size_before: int
-    regained: dict[str, list[str]]  # by id: the carried cells that a bundle left out of a unit
+    regained: dict[int, list[str]]  # by a unit's key: its carried cells, which a bundle left out
 
     @property
     def counts(self) -> dict[str, int]:
@@ -71,7 +71,7 @@ def preview_roster(study: Study, content: bytes, choices: Choices, design: Desig
         elif not (layout.wave and row in faulty_waves):
             problems.append(Problem(row, None, "unit", f"Row {row}: {fault}"))
     problems.sort(key=lambda each: each.row or 0)
-    return RosterPreview(answers, entries, problems, already_stored, size_before, register.regained)
+    return RosterPreview(answers, entries, problems, already_stored, size_before, _unassigned(study, register.regained))
 
 
 def add_units(
@@ -95,22 +95,25 @@ def add_units(
     return seen.counts
 
 
-def _restore_carried(study: Study, user: User, carried: dict[str, list[str]]) -> None:
-    """Only of units on no sheet, since an issued sheet never changes."""
-    with locked(study) as study:
+def _unassigned(study: Study, carried: dict[str, list[str]]) -> dict[int, list[str]]:
+    """Of the units with these ids, only those on no sheet, since an issued sheet never changes."""
+    if not carried:
+        return {}
+    issued = study.batches.exclude(status=Batch.Status.PENDING)
+    assigned = {key for batch in issued for key in queries.assignments(batch).values_list("unit_id", flat=True)}
+    units = queries.units(study, "pk", "label")
+    return {key: carried[label] for key, label in units if label in carried and key not in assigned}
+
+
+def _restore_carried(seen: Study, user: User, carried: dict[int, list[str]]) -> None:
+    with locked(seen) as study:
         require_idle(study)
-        issued = study.batches.exclude(status=Batch.Status.PENDING)
-        assigned = {key for batch in issued for key in queries.assignments(batch).values_list("unit_id", flat=True)}
-        rows = [
-            (json.dumps(carried[label]), key)
-            for key, label in queries.units(study, "pk", "label")
-            if label in carried and key not in assigned
-        ]
-        if rows:
-            bulk.update(Unit, "carried", rows)
-            if not all("".join(cells).isascii() for cells in carried.values()):
-                queries.roster_files(study).update(ascii=False)
-            record(study, user, "carried_restored", units=len(rows))
+        if study.updated_at != seen.updated_at:
+            raise WrongStatus("The study changed while the file was being read. Upload it again.")
+        bulk.update(Unit, "carried", [(json.dumps(cells), key) for key, cells in carried.items()])
+        if not all("".join(cells).isascii() for cells in carried.values()):
+            queries.roster_files(study).update(ascii=False)
+        record(study, user, "carried_restored", units=len(carried))
 
 
 @contextmanager

@@ -92,6 +92,8 @@ def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
         drafts.change_draft(study=study, user=user, changes={"roster": waiting.layout})
         waiting.study = Study.objects.get(pk=waiting.study_id)
     counts = files.confirm_file(waiting, rosters.add_units, user=user, consent=consent)
+    if not counts["added"]:
+        return f"The roster is up to date with {waiting.name}."
     return f"Added {counted(counts['added'], 'unit')} from {waiting.name}."
 
 

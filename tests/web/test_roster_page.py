@@ -5,6 +5,7 @@ import xlsxwriter
 
 from experiments_app import queries
 from experiments_app.models import Pilot, Unit
+from experiments_app.services.bundles import import_bundle
 from tests.studies import draft, fresh, play_batch, sheet_rows
 from tests.web.reading import Sent, address, words
 
@@ -43,6 +44,17 @@ def test_columns_are_chosen_from_the_file_and_nothing_changes_until_it_is_saved(
     assert "0999" not in str(list(Unit.objects.values()))
     client.post(address("roster-remove", study))
     assert (fresh(study).design.roster, Unit.objects.count()) == (None, 0)
+
+
+def test_the_roster_sent_again_fills_in_an_imported_studys_names(client, owner, study):
+    add(client, study, range(100), id="Household", carry=["name"])
+    client.post(address("study-launch", study))
+    copy = import_bundle(user=owner, file=io.BytesIO(client.get(address("study-bundle", study)).getvalue()))
+    sent = Sent(client, copy, roster(range(100)), "roster")
+    assert "carried columns of 60 imported units. Fill them in" in words(sent.page)
+    assert "up to date" in sent.confirm()
+    assert "nothing new" in words(Sent(client, copy, roster(range(100)), "roster").page)
+    assert all("Head" in row["name"] for row in sheet_rows(play_batch(fresh(copy), owner)))
 
 
 def test_a_workbook_asks_for_its_worksheet_first(client, study):
