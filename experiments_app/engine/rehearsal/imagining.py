@@ -12,7 +12,7 @@ from ..fitting.evidence import gather
 from ..fitting.rows import evaluate
 from ..fitting.surface import fit_surface
 from ..geometry.space import Space
-from ..inference.appraisal import SMOOTH
+from ..inference.cautious import SMOOTH
 from ..shapes import random_curve
 from ..sheet import History, Pilot
 from .guess import Guess, lead_outcome, limits_of, simulated_outcomes
