@@ -88,13 +88,19 @@ def _compare_sheets(stored: Sheet, drawn: Sheet) -> Iterator[str]:
 
 
 def _unexplained(record: Record, file: IO[bytes]) -> Iterator[str]:
-    """What no decision vouches for: the designs' hashes, stray sheets, and data.csv."""
+    """What no decision vouches for: the designs' hashes, its own marks, stray sheets, and data.csv."""
     documents = record.documents
     for entry in documents.protocols:
         if record.designs[entry.version].digest != entry.digest:
             yield f"Version {entry.version} of the design does not have the hash that was recorded for it."
     if documents.protocols[0].digest not in documents.study.preregistration:
         yield "The design at launch is not the one that was pre-registered: their hashes differ."
+    latest = {decision.after: decision for decision in documents.decisions}
+    for decision in documents.decisions:
+        if decision.live != (decision is latest[decision.after]):
+            yield f"The decision marked as live after batch {decision.after} is not the last one made then."
+        if decision.final != Decision.from_dict(decision.state).finished:
+            yield f"The decision after batch {decision.after} is wrongly marked as final, or as not."
     for sheet in documents.sheets:
         if documents.decisions[sheet.decision].after != sheet.number - 1:
             yield f"The sheet of batch {sheet.number} does not follow from the decision before it."

@@ -125,7 +125,7 @@ def _narrowing(findings: Findings) -> Iterator[Block]:
 
 
 def _participants(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
-    if not (gain := details.get("participants_gain")):
+    if findings.decision.after < 2 or not (gain := details.get("participants_gain")):  # one batch adapts to nothing
         return
     unit = objective_unit(findings.design)
     earned, equal = (

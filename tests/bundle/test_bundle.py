@@ -128,6 +128,8 @@ def test_tampering_is_named_even_if_the_hashes_are_redone(study):
         ({"record.json": (r'"seed": 1', '"seed": 2')}, "The opening decision differs"),
         ({"record.json": (r'("gain": {\s+"estimate": )', r"\g<1>1")}, "report.gain.estimate"),
         ({"record.json": (r'"name": "Price of a water filter",(\s+"factors")', r'"name": "x",\1')}, "the hash"),
+        ({"record.json": ('"live": false', '"live": true')}, "marked as live"),
+        ({"record.json": ('"final": false', '"final": true')}, "marked as final"),
         ({"preregistration.txt": ("Maximise", "Minimise")}, "preregistration.txt disagrees"),
         ({"menus.csv": (r"(?s)\n.*", "\n")}, "damaged"),
     ]:

@@ -41,6 +41,7 @@ def test_the_report_downloads_as_one_inert_file_with_every_figure_and_table(clie
         assert re.findall(r"Table (\d)\. ", text) == list("123456")
         assert "There is no result for 4 of 80 assignments (5%)" in text
         assert f"The sheet of batch 2 was voided. Misprinted {MARKUP}" in text
+        assert "gain from adapting" in text
         assert "20% to the control (price 0 dollars)" in text
         assert queries.protocols(study).first().digest in text
     assert "Exploratory" in page
@@ -94,7 +95,9 @@ def test_an_interim_report_shows_its_answer_at_once_and_fills_in(client, owner):
     assert "Try again" in words(client.get(address("report-progress", study), follow=True))
     client.post(address("report-details", study))
     worker.run_owed_jobs()
-    assert "Flow of participants" in words(client.get(address("report-progress", study), follow=True))
+    filled = words(client.get(address("report-progress", study), follow=True))
+    assert "Flow of participants" in filled
+    assert "gain from adapting" not in filled
 
 
 def test_batches_that_disagree_are_flagged(client, owner):
