@@ -130,7 +130,7 @@ def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[fl
     unit, tolerance = objective_unit(design), guess.tolerance_for(design)
 
     def amount(value: float, error: float | None) -> str:
-        if not error:
+        if not error or error < abs(value) * 1e-9:  # equal results differ by rounding
             return _amount(design, value)
         scale = max(error, min(abs(value) / 100, 10 * error))
         return with_unit(f"{rounded(value, scale)} ± {rounded(error, scale)}", unit)

@@ -201,6 +201,14 @@ def test_every_kind_of_design_is_rehearsed_beside_a_trial_of_its_size(changes, e
         assert {len(row) for row in rows} == {len(header)}
 
 
+def test_an_error_that_is_only_rounding_is_not_shown():
+    design = designed({})
+    guess = guessing(design)
+    summary = rehearsed(design, guess, studies=1)
+    summary["methods"]["adaptive"] |= {"gap": 2.0, "gap_error": 3e-15}
+    assert wording.method_table(design, guess, summary)[1][0][1] == "2.0"
+
+
 def test_a_budget_that_buys_nothing_is_said_to():
     design = designed(budget={"cost": "2", "total": 1})
     summary = rehearsed(design, guessing(design))
