@@ -209,6 +209,14 @@ def test_an_error_that_is_only_rounding_is_not_shown():
     assert wording.method_table(design, guess, summary)[1][0][1] == "2.0"
 
 
+def test_data_with_one_result_at_each_treatment_are_not_replayed():
+    design = designed({})
+    (factor,), (outcome,) = design.factors, design.outcomes
+    data = Pilot(np.linspace(*factor.bounds, 30)[:, None], {outcome.name: np.arange(30.0) % 7})
+    with pytest.raises(DesignError, match="would have no noise"):
+        Replay(design, Guess(shape="pilot", replay=True), data)
+
+
 def test_a_budget_that_buys_nothing_is_said_to():
     design = designed(budget={"cost": "2", "total": 1})
     summary = rehearsed(design, guessing(design))

@@ -15,7 +15,7 @@ DESIGN = {
 def simulate(tmp_path, monkeypatch):
     """Runs the command, with the database barred as it is for every test that does not ask for it."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "data.csv").write_text("Dose;Gain\n1;1,5\n2;9,5\n3;4,5\n3;\n8;99\n")
+    (tmp_path / "data.csv").write_text("Dose;Gain\n1;1,5\n2;9,5\n2;9,5\n3;4,5\n3;\n8;99\n")
 
     def run(*options, design=DESIGN):
         (tmp_path / "design.json").write_text(design if isinstance(design, str) else json.dumps(design))

@@ -32,6 +32,9 @@ class Replay:
         treatments, group, self.sizes = np.unique(
             data.treatments[usable], axis=0, return_inverse=True, return_counts=True
         )
+        if self.sizes.max() < 2:
+            message = "No treatment has two results in the data, so a replay would have no noise. Fit them instead."
+            raise DesignError({"replay": message})
         self.rows = rows[usable][np.argsort(group.ravel(), kind="stable")].astype(float)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.control = np.flatnonzero(is_control(design, treatments))
