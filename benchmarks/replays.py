@@ -8,6 +8,7 @@ FOLDER holds thornton_incentive.csv and heady_corn.csv; docs/figures.md says whe
 import argparse
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,16 @@ def run(server: Server, design: dict[str, Any], answer: Callable[[Rows], np.ndar
     return study.table("data.csv"), study.call("GET", "report/").json()
 
 
+def over_seeds(server: Server, design: dict[str, Any], answer: Callable[..., np.ndarray]) -> tuple[list, np.ndarray]:
+    """Each study's mean objective, and (factors, seeds) its recommendation."""
+    earned, recommended = [], []
+    for seed in SEEDS:
+        data, report = run(server, design | {"seed": seed}, partial(answer, rng=np.random.default_rng(seed)))
+        earned.append(column(data, "objective").mean())
+        recommended.append([report["best"][factor["name"]] for factor in design["factors"]])
+    return earned, np.array(recommended, dtype=float).T
+
+
 def column(rows: Rows, name: str) -> np.ndarray:
     return np.array([float(row[name]) for row in rows])
 
@@ -52,16 +63,11 @@ def thornton(server: Server, folder: Path) -> Iterator[str]:
         "objective": {"goal": "maximise", "formula": "collected * (500 - incentive)"},
         "batches": [600] * 5,
     }
-    earned, recommended = [], []
-    for seed in SEEDS:
-        rng = np.random.default_rng(seed)
-        data, report = run(
-            server,
-            design | {"seed": seed},
-            lambda rows, rng=rng: np.array([rng.choice(offered[amount]) for amount in column(rows, "incentive")]),
-        )
-        earned.append(column(data, "objective").mean())
-        recommended.append(report["best"]["incentive"])
+
+    def answer(rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        return np.array([rng.choice(offered[amount]) for amount in column(rows, "incentive")])
+
+    earned, (recommended,) = over_seeds(server, design, answer)
     worth = [answers.mean() * (500 - amount) for amount, answers in offered.items()]
     yield f"Thornton: equal arms earn {np.mean(worth):.0f} kwacha a participant and the best amount {max(worth):.0f}."
     yield f"  Earned {np.mean(earned):.1f} on average, from {min(earned):.0f} to {max(earned):.0f}."
@@ -91,20 +97,13 @@ def heady(server: Server, folder: Path) -> Iterator[str]:
         "objective": {"goal": "maximise", "formula": "1.40 * yield - 0.18 * nitrogen - 0.12 * phosphorus"},
         "batches": [38] * 3,
     }
-    earned, recommended = [], []
-    for seed in SEEDS:
-        rng = np.random.default_rng(seed)
-        data, report = run(
-            server,
-            design | {"seed": seed},
-            lambda rows, rng=rng: (
-                terms(column(rows, "nitrogen"), column(rows, "phosphorus")) @ weights + rng.choice(residuals, len(rows))
-            ),
-        )
-        earned.append(column(data, "objective").mean())
-        recommended.append([report["best"]["nitrogen"], report["best"]["phosphorus"]])
+
+    def answer(rows: Rows, rng: np.random.Generator) -> np.ndarray:
+        return terms(column(rows, "nitrogen"), column(rows, "phosphorus")) @ weights + rng.choice(residuals, len(rows))
+
+    earned, recommended = over_seeds(server, design, answer)
     everywhere = profit(*np.mgrid[0:321:10, 0:321:10].reshape(2, -1).astype(float))
-    achieved = profit(*np.array(recommended, dtype=float).T)
+    achieved = profit(*recommended)
     original = profit(nitrogen, phosphorus).mean()
     yield f"Heady: the original plots earn ${original:.1f} an acre and the best rates ${everywhere.max():.1f}."
     yield f"  Plots earned ${np.mean(earned):.1f} on average."
