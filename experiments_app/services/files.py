@@ -1,9 +1,10 @@
 """What every upload shares: a file that waits for its preview, and the problems that the user has to accept."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import UploadedFile
@@ -12,6 +13,7 @@ from django.db import transaction
 from experiments_app.models import FileContent, Study, User, WaitingFile
 from experiments_app.models.wiping import empty_log
 from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
+from experiments_app.tabular.source import TOO_LARGE
 
 from .changes import Refusal, require_launched
 from .matching import PROBLEMS_LISTED
@@ -43,21 +45,20 @@ def require_settled(
     questions: Sequence[Question],
     consent: Consent,
     invalid: Sequence[Problem],
-    unknown: Sequence[Problem] = (),
+    unknown: Iterable[Problem] = (),
     changed: Sequence[Problem] = (),
     unusual: Sequence[Problem] = (),
 ) -> None:
     accepted = [(invalid, consent.skip_invalid), (unknown, consent.skip_unknown), (changed, consent.replace)]
     accepted.append((unusual, consent.accept_unusual))
-    problems = [problem for listed, agreed in accepted if not agreed for problem in listed[:PROBLEMS_LISTED]]
+    problems = [problem for listed, agreed in accepted if not agreed for problem in islice(listed, PROBLEMS_LISTED)]
     if problems or questions:
         raise Unsettled(problems, questions)
 
 
 def content_of(file: UploadedFile) -> bytes:
     if (file.size or 0) > MAX_BYTES:
-        message = f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns."
-        raise Refusal(message, "file")
+        raise Refusal(TOO_LARGE, "file")
     return bytes(file.read())
 
 

@@ -27,7 +27,8 @@ def upload_results(
 
 
 def require_settled(seen: Preview, consent: files.Consent) -> None:
-    files.require_settled(seen.answers.questions, consent, seen.invalid, seen.unknown, seen.changed, seen.unusual)
+    unknown = seen.matcher.unknown()  # lazy, so that nearest ids are not sought for rows that are being skipped
+    files.require_settled(seen.answers.questions, consent, seen.invalid, unknown, seen.changed, seen.unusual)
     if not seen.batches:
         raise UnreadableFile("No row of the file has an id that is on a sheet of this study.")
 

@@ -13,6 +13,7 @@ import charset_normalizer
 from .findings import UnreadableFile
 
 MAX_BYTES = 200 * 1024 * 1024
+TOO_LARGE = f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns."
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_LINE = 5_000_000  # characters: a thousand for each of the most columns allowed
@@ -109,7 +110,7 @@ class DelimitedText:
 
 def check_size(data: bytes) -> None:
     if len(data) > MAX_BYTES:
-        raise UnreadableFile(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or leave out unused columns.")
+        raise UnreadableFile(TOO_LARGE)
 
 
 def _telling_part(data: bytes) -> bytes:
