@@ -35,6 +35,7 @@ class Study(models.Model):
     id_key = models.CharField(max_length=32)
     imported = models.BooleanField(default=False)  # from a bundle, with the ids that it issued elsewhere
     preregistration = models.TextField(blank=True)  # written at launch, and never again
+    archived = models.BooleanField(default=False)  # put away: it can be read, and not changed
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -86,6 +87,9 @@ class Protocol(models.Model):
 class Membership(models.Model):
     class Role(models.TextChoices):
         OWNER = "owner"
+        ANALYST = "analyst"
+        FIELD = "field"
+        VIEWER = "viewer"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
