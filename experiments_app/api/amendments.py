@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.services import amendments
 
 from .base import StudyEndpoint, documented
@@ -14,6 +15,8 @@ from .serializers import ProtocolSerializer, StudySerializer
 
 
 class Amendments(StudyEndpoint):
+    needs = {"GET": Ability.READ, "POST": Ability.STEER}
+
     @documented("list_protocols", {200: ProtocolSerializer(many=True)})
     def get(self, request: Request, **path: Any) -> Response:
         """Every version of the design, with its reason."""
@@ -27,6 +30,8 @@ class Amendments(StudyEndpoint):
 
 
 class Shrink(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("shrink_next_batch", {200: StudySerializer})
     def post(self, request: Request, **path: Any) -> Response:
         """While the study is `waiting`, amends the next batch to the size in `shortfall.largest`."""
@@ -35,6 +40,8 @@ class Shrink(StudyEndpoint):
 
 
 class Finish(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("finish_early", {200: StudySerializer}, ReasonSerializer)
     def post(self, request: Request, **path: Any) -> Response:
         """Drops the batches still to come, and closes the current one."""

@@ -1,15 +1,16 @@
 """What the endpoints of one study share."""
 
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import MethodNotAllowed, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from experiments_app import access
+from experiments_app.access import Ability
 from experiments_app.models import Study, User
 
 from .serializers import ErrorSerializer, StudySerializer
@@ -38,11 +39,16 @@ class Endpoint(APIView):
 class StudyEndpoint(Endpoint):
     """Finds the study before any handler runs, so that no handler can forget to check who is asking."""
 
+    needs: ClassVar[dict[str, Ability]]  # by method; one that is not listed is refused
     study: Study
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.study = access.get_study(request.user, kwargs["study_id"])
+        self.study = access.get_study(request.user, kwargs["study_id"], Ability.FOLLOW)
+        method = "GET" if request.method == "HEAD" else str(request.method)
+        if method not in self.needs:
+            raise MethodNotAllowed(method)
+        access.require(self.study, self.needs[method])
 
     def study_now(self) -> Response:
-        return Response(StudySerializer(access.get_study(self.user, self.study.pk)).data)
+        return Response(StudySerializer(access.get_study(self.user, self.study.pk, Ability.FOLLOW)).data)

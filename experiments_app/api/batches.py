@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import downloads, queries
+from experiments_app.access import Ability
 from experiments_app.downloads import sheets
 from experiments_app.services import batches, results, simulations
 from experiments_app.services.changes import require_launched
@@ -25,6 +26,8 @@ XLSX = {(200, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet
 
 
 class OneBatch(StudyEndpoint):
+    needs = {"GET": Ability.FOLLOW}
+
     @documented("get_batch", {200: BatchDetailSerializer})
     def get(self, request: Request, number: int, **path: Any) -> Response:
         """The batch, with its counts for each stratum and for each treatment."""
@@ -32,6 +35,8 @@ class OneBatch(StudyEndpoint):
 
 
 class SheetFile(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented("download_sheet", CSV)
     def get(self, request: Request, number: int, **path: Any) -> StreamingHttpResponse:
         """The assignment sheet. Use its rows in order, enrolling each person before looking at their row."""
@@ -39,6 +44,8 @@ class SheetFile(StudyEndpoint):
 
 
 class SheetWorkbook(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented("download_sheet_workbook", XLSX)
     def get(self, request: Request, number: int, **path: Any) -> FileResponse:
         """The sheet for Excel, with the count of each treatment on a second worksheet."""
@@ -46,6 +53,8 @@ class SheetWorkbook(StudyEndpoint):
 
 
 class ToolSheet(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented(
         "download_sheet_for_tool",
         CSV | {(200, "text/tab-separated-values"): OpenApiTypes.STR},
@@ -63,6 +72,8 @@ class ToolSheet(StudyEndpoint):
 
 
 class XlsForm(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented("download_xlsform", XLSX)
     def get(self, request: Request, **path: Any) -> FileResponse:
         """A form for KoboToolbox, ODK or SurveyCTO that looks up the treatment by id and records the outcomes."""
@@ -71,6 +82,8 @@ class XlsForm(StudyEndpoint):
 
 
 class SheetLists(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented(
         "list_sheet", {200: OpenApiTypes.OBJECT}, parameters=[OpenApiParameter("by", enum=["stratum", "cluster"])]
     )
@@ -81,6 +94,8 @@ class SheetLists(StudyEndpoint):
 
 
 class VoidedSheet(StudyEndpoint):
+    needs = {"GET": Ability.COLLECT}
+
     @documented("download_voided_sheet", CSV)
     def get(self, request: Request, batch_id: int, **path: Any) -> StreamingHttpResponse:
         """A voided sheet, as it was issued."""
@@ -88,6 +103,8 @@ class VoidedSheet(StudyEndpoint):
 
 
 class Close(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("close_batch", {200: StudySerializer}, CloseSerializer)
     def post(self, request: Request, number: int, **path: Any) -> Response:
         """Closes a batch with the results it has, or accepts a held one. Closing it again changes nothing."""
@@ -100,6 +117,8 @@ class Close(StudyEndpoint):
 
 
 class Deadline(StudyEndpoint):
+    needs = {"PUT": Ability.STEER}
+
     @documented("set_deadline", {200: StudySerializer}, DeadlineSerializer)
     def put(self, request: Request, number: int, **path: Any) -> Response:
         """From this time on, the batch closes as soon as the given share of its rows has a result."""
@@ -108,6 +127,8 @@ class Deadline(StudyEndpoint):
 
 
 class Void(StudyEndpoint):
+    needs = {"POST": Ability.MANAGE}
+
     @documented("void_sheet", {200: StudySerializer}, VoidSerializer)
     def post(self, request: Request, number: int, **path: Any) -> Response:
         """Withdraws a sheet that has no results. It stays on record, and the worker issues another."""
@@ -116,6 +137,8 @@ class Void(StudyEndpoint):
 
 
 class Simulate(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("simulate_results", {200: StudySerializer})
     def post(self, request: Request, number: int, **path: Any) -> Response:
         """Fills a batch of an example study with simulated results."""
@@ -124,6 +147,8 @@ class Simulate(StudyEndpoint):
 
 
 class BatchDecision(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("get_decision", {200: DecisionSerializer})
     def get(self, request: Request, number: int, **path: Any) -> Response:
         """What was decided after the batch: every cube with its fate, and the numbers behind the charts."""

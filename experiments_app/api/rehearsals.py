@@ -8,6 +8,7 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from experiments_app.access import Ability
 from experiments_app.engine.rehearsal import Guess, launch_warnings
 from experiments_app.prose.rehearsal import headline
 from experiments_app.services import rehearsals
@@ -56,6 +57,8 @@ class LaunchWarningSerializer(FixSerializer):
 
 
 class Rehearsals(StudyEndpoint):
+    needs = {"GET": Ability.READ, "POST": Ability.STEER}
+
     parser_classes = [JSONParser]
 
     @documented("list_rehearsals", {200: RehearsalStatusSerializer(many=True)})
@@ -70,6 +73,8 @@ class Rehearsals(StudyEndpoint):
 
 
 class OneRehearsal(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("get_rehearsal", {200: RehearsalSerializer})
     def get(self, request: Request, number: int, **path: Any) -> Response:
         """Its progress, and its results so far."""
@@ -77,6 +82,8 @@ class OneRehearsal(StudyEndpoint):
 
 
 class Cancel(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("cancel_rehearsal", {200: RehearsalSerializer})
     def post(self, request: Request, number: int, **path: Any) -> Response:
         """Stops it, and keeps the results so far."""
@@ -85,6 +92,8 @@ class Cancel(StudyEndpoint):
 
 
 class Apply(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("apply_plan", {200: StudySerializer}, PlanSerializer)
     def post(self, request: Request, number: int, **path: Any) -> Response:
         """Gives the draft one of the plans of a rehearsal that has ended."""
@@ -93,6 +102,8 @@ class Apply(StudyEndpoint):
 
 
 class Warnings(StudyEndpoint):
+    needs = {"GET": Ability.READ, "POST": Ability.STEER}
+
     @documented("list_launch_warnings", {200: LaunchWarningSerializer(many=True)})
     def get(self, request: Request, **path: Any) -> Response:
         """Reasons why the design cannot learn, each with a fix. None of them prevents a launch."""

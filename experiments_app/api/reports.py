@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.models import Decision
 from experiments_app.services import details
 from experiments_app.services.changes import WrongStatus
@@ -24,6 +25,8 @@ class LatestReport(StudyEndpoint):
 
 
 class Details(LatestReport):
+    needs = {"GET": Ability.READ, "POST": Ability.READ}
+
     @documented("get_report_details", {200: OpenApiTypes.OBJECT})
     def get(self, request: Request, **path: Any) -> Response:
         """The full report's `details`, once its `state` is `ready`. A finished study works them out by itself."""
@@ -38,6 +41,8 @@ class Details(LatestReport):
 
 
 class WhatIf(LatestReport):
+    needs = {"POST": Ability.READ}
+
     @documented("ask_what_if", {200: OpenApiTypes.OBJECT}, FormulaSerializer)
     def post(self, request: Request, **path: Any) -> Response:
         """The best treatment under another formula for the objective. It is exploratory, and stores nothing."""

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import access, downloads, queries
+from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.services import batches, bundles, drafts, jobs, simulations
@@ -43,7 +44,7 @@ class Examples(Endpoint):
     def post(self, request: Request) -> Response:
         """Launches an example study, whose results are simulated."""
         study = simulations.start_example(user=self.user, **self.asked(ExampleSerializer))
-        return Response(StudySerializer(access.get_study(self.user, study.pk)).data, status=201)
+        return Response(StudySerializer(access.get_study(self.user, study.pk, Ability.READ)).data, status=201)
 
 
 class Bundles(Endpoint):
@@ -57,6 +58,8 @@ class Bundles(Endpoint):
 
 
 class OneStudy(StudyEndpoint):
+    needs = {"GET": Ability.FOLLOW, "PUT": Ability.STEER, "DELETE": Ability.MANAGE}
+
     parser_classes = [JSONParser]
 
     @documented("get_study", {200: StudySerializer})
@@ -78,6 +81,8 @@ class OneStudy(StudyEndpoint):
 
 
 class Copy(StudyEndpoint):
+    needs = {"POST": Ability.READ}
+
     @documented("copy_study", {201: StudySerializer})
     def post(self, request: Request, **path: Any) -> Response:
         """Creates a draft with the same design and no seed."""
@@ -85,6 +90,8 @@ class Copy(StudyEndpoint):
 
 
 class Launch(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("launch_study", {200: StudySerializer})
     def post(self, request: Request, **path: Any) -> Response:
         """Locks the design and issues batch 1. Launching again changes nothing."""
@@ -93,6 +100,8 @@ class Launch(StudyEndpoint):
 
 
 class Retry(StudyEndpoint):
+    needs = {"POST": Ability.STEER}
+
     @documented("retry_analysis", {200: StudySerializer})
     def post(self, request: Request, **path: Any) -> Response:
         """Runs a failed analysis again."""
@@ -101,6 +110,8 @@ class Retry(StudyEndpoint):
 
 
 class Report(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("get_report", {200: ReportSerializer})
     def get(self, request: Request, **path: Any) -> Response:
         """The report, so far or final. Its values are null before the first decision."""
@@ -108,6 +119,8 @@ class Report(StudyEndpoint):
 
 
 class ReportVersions(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("list_report_versions", {200: ReportVersionSerializer(many=True)})
     def get(self, request: Request, **path: Any) -> Response:
         """Each dated version of the final report, the oldest first."""
@@ -115,6 +128,8 @@ class ReportVersions(StudyEndpoint):
 
 
 class Preregistration(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("download_preregistration", {(200, "text/plain"): OpenApiTypes.STR})
     def get(self, request: Request, **path: Any) -> FileResponse:
         """The plan as it was frozen at launch, with the design's hash."""
@@ -122,6 +137,8 @@ class Preregistration(StudyEndpoint):
 
 
 class Bundle(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("download_bundle", {(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, **path: Any) -> FileResponse:
         """The replication bundle, which `blin verify` checks."""
@@ -129,6 +146,8 @@ class Bundle(StudyEndpoint):
 
 
 class Data(StudyEndpoint):
+    needs = {"GET": Ability.READ}
+
     @documented("download_data", {(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, **path: Any) -> StreamingHttpResponse:
         """One row per assignment, with its probability, outcomes and objective."""

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments_app import downloads, queries
+from experiments_app.access import Ability
 from experiments_app.services import files, pilots, previews, results, rosters, uploads
 
 from .base import StudyEndpoint, documented
@@ -48,6 +49,8 @@ class FileEndpoint(StudyEndpoint):
 
 
 class Uploads(FileEndpoint):
+    needs = {"GET": Ability.COLLECT, "POST": Ability.COLLECT}
+
     @documented("list_uploads", {200: UploadSerializer(many=True)})
     def get(self, request: Request, **path: Any) -> Response:
         """The study's uploads, in order."""
@@ -66,6 +69,8 @@ class Uploads(FileEndpoint):
 
 
 class Retract(StudyEndpoint):
+    needs = {"POST": Ability.COLLECT}
+
     @documented("retract_upload", {200: StudySerializer}, ReasonSerializer)
     def post(self, request: Request, upload_id: int, **path: Any) -> Response:
         """Stops an upload from counting, from the next decision on. It stays on record."""
@@ -74,6 +79,8 @@ class Retract(StudyEndpoint):
 
 
 class Roster(FileEndpoint):
+    needs = {"POST": Ability.STEER, "DELETE": Ability.STEER}
+
     @documented("add_units", COUNTS, FileSerializer)
     def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Adds a file's new units to the roster. The design's `roster` names the columns."""
@@ -87,6 +94,8 @@ class Roster(FileEndpoint):
 
 
 class Pilot(FileEndpoint):
+    needs = {"POST": Ability.STEER, "DELETE": Ability.STEER}
+
     @documented("import_pilot", COUNTS, FileSerializer)
     def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Gives a draft a pilot's data, with a column for each factor and outcome, to inform batch 1."""

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError, amendment
 from experiments_app.models import Study
 from experiments_app.services import amendments
@@ -20,7 +21,7 @@ from .findings import Findings
 from .study_views import Request, posted, refusals_on, study_view
 
 
-@study_view("GET", "POST")
+@study_view(Ability.STEER, "GET", "POST")
 def amend(request: Request, study: Study) -> HttpResponse:
     require_launched(study)
     form = form_for(request, to_entries(study.design) | {"plan": "typed"})
@@ -44,14 +45,14 @@ def amend(request: Request, study: Study) -> HttpResponse:
     return render(request, "design/amend.html", context)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def preview(request: Request, study: Study) -> HttpResponse:
     form = DesignForm(request.POST.dict(), bound=True)
     changes = amendment.describe_changes(study.design, form.design) if _allowed(study, form) else None
     return render(request, "design/amend_preview.html", {"form": form, "changes": changes})
 
 
-@study_view("GET", "POST")
+@study_view(Ability.STEER, "GET", "POST")
 def stop(request: Request, study: Study) -> HttpResponse:
     require_launched(study)
     form = ReasonForm(posted(request))

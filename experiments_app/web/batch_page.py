@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import histories, queries
+from experiments_app.access import Ability
 from experiments_app.models import Batch, Study
 from experiments_app.services import batches, results, simulations
 from experiments_app.services.changes import Refusal
@@ -18,7 +19,7 @@ from .sheet_page import costs
 from .study_views import Request, posted, refusals_on, study_view
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def latest(request: Request, study: Study) -> HttpResponse:
     """The last batch that has a decision to show, or else the first."""
     if not queries.batches(study).exists():
@@ -27,7 +28,7 @@ def latest(request: Request, study: Study) -> HttpResponse:
     return redirect("batch", study.pk, decided or 1)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def show(request: Request, study: Study, number: int) -> HttpResponse:
     batch, decision = queries.batch(study, number), queries.decisions(study).filter(after=number).first()
     context = {
@@ -42,7 +43,7 @@ def show(request: Request, study: Study, number: int) -> HttpResponse:
     return render(request, "study/batch.html", context)
 
 
-@study_view("GET", "POST")
+@study_view(Ability.STEER, "GET", "POST")
 def close(request: Request, study: Study, number: int) -> HttpResponse:
     batch = queries.batch(study, number)
     if (absent := request.POST.get("absent_as_zero", "")).isdecimal():
@@ -62,7 +63,7 @@ def close(request: Request, study: Study, number: int) -> HttpResponse:
     return redirect("study", study.pk)
 
 
-@study_view("GET", "POST")
+@study_view(Ability.STEER, "GET", "POST")
 def deadline(request: Request, study: Study, number: int) -> HttpResponse:
     batch, zone = queries.batch(study, number), request.session.get("zone", "UTC")
     if "remove" in request.POST:
@@ -82,7 +83,7 @@ def deadline(request: Request, study: Study, number: int) -> HttpResponse:
     return render(request, "study/deadline.html", {"study": study, "batch": batch, "form": form})
 
 
-@study_view("GET", "POST")
+@study_view(Ability.MANAGE, "GET", "POST")
 def void(request: Request, study: Study, number: int) -> HttpResponse:
     batch, form = queries.batch(study, number), VoidForm(posted(request))
     if form.is_valid():
@@ -96,7 +97,7 @@ def void(request: Request, study: Study, number: int) -> HttpResponse:
     return render(request, "sheet/void.html", {"study": study, "batch": batch, "form": form})
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def simulate(request: Request, study: Study, number: int) -> HttpResponse:
     simulations.simulate_results(study=study, user=request.user, number=number)
     return redirect("study", study.pk)

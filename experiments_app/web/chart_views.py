@@ -10,6 +10,7 @@ from django.utils.cache import patch_cache_control
 from django.views.decorators.gzip import gzip_page
 
 from experiments_app import downloads
+from experiments_app.access import Ability
 from experiments_app.models import Decision, Study
 
 from . import drawings
@@ -22,7 +23,7 @@ FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 @csp(CHART_POLICY)
 @gzip_page
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
     svg = drawings.drawn(_decision(study, decision_id), kind, narrow="narrow" in request.GET)
     response = HttpResponse(svg, content_type=FORMATS["svg"])
@@ -31,7 +32,7 @@ def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpRe
 
 
 @csp(CHART_POLICY)
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def download(request: Request, study: Study, decision_id: int, kind: str, format: str) -> FileResponse:
     if format not in FORMATS:
         raise Http404
@@ -40,7 +41,7 @@ def download(request: Request, study: Study, decision_id: int, kind: str, format
     return FileResponse(file, as_attachment=True, filename=name, content_type=FORMATS[format])
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def numbers(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
     decision = _decision(study, decision_id)
     context = {"study": study, "decision": decision, "tables": drawings.numbers(decision, kind)}

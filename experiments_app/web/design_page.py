@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from experiments_app import downloads
+from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
@@ -34,7 +35,7 @@ def new(request: Request) -> HttpResponse:
     return render(request, "design/edit.html", {"form": form, "examples": EXAMPLES})
 
 
-@study_view("GET", "POST")
+@study_view(Ability.STEER, "GET", "POST")
 def edit(request: Request, study: Study) -> HttpResponse:
     if study.status != Study.Status.DRAFT and request.method == "GET":
         return redirect("study-design", study.pk)
@@ -53,14 +54,14 @@ def preview(request: Request) -> HttpResponse:
     return render(request, "design/preview.html", {"form": form, "facts": facts})
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     versions = describe_versions(study)
     context = {"study": study, "facts": describe_study(study), "versions": versions[::-1], "launched": versions[0][0]}
     return render(request, "design/show.html", context)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def export(request: Request, study: Study) -> HttpResponse:
     response = JsonResponse(study.design.to_dict(), json_dumps_params={"indent": 2, "ensure_ascii": False})
     response["Content-Disposition"] = content_disposition_header(True, downloads.file_name(study, "design.json")) or ""
@@ -101,14 +102,14 @@ def import_design(request: Request) -> HttpResponse:
     return render(request, "design/import.html", {"form": form})
 
 
-@study_view("POST")
+@study_view(Ability.READ, "POST")
 def copy(request: Request, study: Study) -> HttpResponse:
     draft = drafts.copy_study(study=study, user=request.user)
     messages.success(request, "This is the copy. It has the design, and none of the results.")
     return redirect("study", draft.pk)
 
 
-@study_view("GET", "POST")
+@study_view(Ability.MANAGE, "GET", "POST")
 def delete(request: Request, study: Study) -> HttpResponse:
     if request.method == "GET":
         return render(request, "design/delete.html", {"study": study})

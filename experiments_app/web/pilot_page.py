@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from experiments_app.access import Ability
 from experiments_app.models import Pilot, Study, User, WaitingFile
 from experiments_app.prose.figures import counted
 from experiments_app.services import files, pilots
@@ -16,14 +17,14 @@ from .study_views import Request, study_view
 from .tables import SAMPLE_ROWS, Table
 
 
-@study_view("GET")
+@study_view(Ability.STEER, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     require_draft(study, "a pilot can no longer inform its first batch")
     pilot = Pilot.objects.filter(study=study).defer("columns").first()
     return render(request, "design/pilot.html", {"study": study, "pilot": pilot})
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def remove(request: Request, study: Study) -> HttpResponse:
     pilots.remove_pilot(study=study, user=request.user)
     messages.success(request, "The pilot’s data were removed.")

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.engine import DesignError
 from experiments_app.models import Pilot, Study
 from experiments_app.prose import rehearsal as wording
@@ -18,7 +19,7 @@ from .study_views import Request, posted, refusals_on, study_view
 from .tables import Table
 
 
-@study_view("GET", "POST")
+@study_view(Ability.READ, "GET", "POST", to_post=Ability.STEER)
 def show(request: Request, study: Study) -> HttpResponse:
     require_draft(study, "it is too late to rehearse it")
     latest, pilot = rehearsals.latest(study), Pilot.objects.filter(study=study).exists()
@@ -35,7 +36,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "rehearsal/show.html", context | (_results(latest) if latest else {}))
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def progress(request: Request, study: Study) -> HttpResponse:
     """Polled while it runs. No content tells htmx to leave the page as it is."""
     latest = rehearsals.latest(study)
@@ -46,13 +47,13 @@ def progress(request: Request, study: Study) -> HttpResponse:
     return render(request, "rehearsal/results.html", {"study": study} | _results(latest))
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def cancel(request: Request, study: Study) -> HttpResponse:
     rehearsals.cancel(study=study, number=_sent(request, "number"))
     return redirect("rehearsal", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def apply(request: Request, study: Study) -> HttpResponse:
     number, plan = _sent(request, "number"), _sent(request, "plan")
     label = rehearsals.apply_plan(study=study, user=request.user, number=number, plan=plan)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from experiments_app import downloads, queries
+from experiments_app.access import Ability
 from experiments_app.models import Decision, Study
 from experiments_app.prose.methods import REFERENCE
 from experiments_app.services import details
@@ -22,12 +23,12 @@ from .report_sections import sections
 from .study_views import Request, study_view
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "report/page.html", _context(request, study))
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def download(request: Request, study: Study) -> FileResponse:
     """One file that runs no script and fetches nothing."""
     context = _context(request, study)
@@ -39,31 +40,31 @@ def download(request: Request, study: Study) -> FileResponse:
     return FileResponse(io.BytesIO(page.encode()), as_attachment=True, filename=name, content_type=kind)
 
 
-@study_view("POST")
+@study_view(Ability.READ, "POST")
 def work_out(request: Request, study: Study) -> HttpResponse:
     if decision := shown_decision(request, study):
         details.request(study=study, decision=decision)
     return _back(request, study)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def progress(request: Request, study: Study) -> HttpResponse:
     """Polled while the details are worked out. No content tells htmx to leave the page as it is."""
     decision = shown_decision(request, study)
     return HttpResponse(status=204) if decision and details.state(decision) == "working" else _back(request, study)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def data(request: Request, study: Study) -> StreamingHttpResponse:
     return downloads.data_csv(study)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def preregistration(request: Request, study: Study) -> FileResponse:
     return downloads.preregistration_text(study)
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def bundle(request: Request, study: Study) -> FileResponse:
     return downloads.bundle_zip(study)
 

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.figures import counted
 from experiments_app.services import files, previews, results, uploads
@@ -20,7 +21,7 @@ from .study_views import Request, posted, refusals_on, study_view
 from .tables import SAMPLE_ROWS, Table
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     require_launched(study)
     listed = queries.uploads(study).select_related("user").reverse()
@@ -28,7 +29,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "upload/list.html", {"study": study, "uploads": listed, "waiting": waiting})
 
 
-@study_view("GET", "POST")
+@study_view(Ability.COLLECT, "GET", "POST")
 def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
     upload, form = get_object_or_404(queries.uploads(study), pk=upload_id), ReasonForm(posted(request))
     if form.is_valid():

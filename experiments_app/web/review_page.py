@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.models import Batch, Observation, Study, Upload
 from experiments_app.services import amendments, batches
 from experiments_app.services.changes import WrongStatus
@@ -16,7 +17,7 @@ from .study_views import Request, study_view
 from .tables import Table
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def remedy(request: Request, study: Study, number: int, index: int) -> HttpResponse:
     batch = queries.batch(study, number)
     concern = batch.concerns[index] if index < len(batch.concerns) else {}

@@ -9,6 +9,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.designs import describe_roster
@@ -22,7 +23,7 @@ from .roster_form import LayoutForm
 from .study_views import Request, study_view
 
 
-@study_view("GET")
+@study_view(Ability.STEER, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     if not study.design.roster:
         require_draft(study, "it cannot be given a roster")
@@ -35,7 +36,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "roster/show.html", context)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def size_to_waves(request: Request, study: Study) -> HttpResponse:
     if not (changes := study.design.roster and _counts(study, study.design).sized_to_waves()):
         raise Refusal("The batches cannot be sized to the waves, or are so already.", "roster")
@@ -47,7 +48,7 @@ def size_to_waves(request: Request, study: Study) -> HttpResponse:
     return redirect("roster", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def remove(request: Request, study: Study) -> HttpResponse:
     rosters.remove_roster(study=study, user=request.user)
     drafts.change_draft(study=study, user=request.user, changes={"roster": None})

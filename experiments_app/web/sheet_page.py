@@ -4,6 +4,7 @@ from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from experiments_app import downloads, queries
+from experiments_app.access import Ability
 from experiments_app.models import Batch, Study
 from experiments_app.prose.figures import exact, labelled, money
 from experiments_app.services.changes import Refusal
@@ -14,22 +15,22 @@ from .tables import Table
 MOST_PRINTED = 20_000  # rows: some 600 pages, and about what a browser lays out without stalling
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def csv(request: Request, study: Study, number: int) -> StreamingHttpResponse:
     return downloads.sheet_csv(study, queries.batch(study, number))
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def workbook(request: Request, study: Study, number: int) -> FileResponse:
     return downloads.sheet_xlsx(study, queries.batch(study, number))
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def voided(request: Request, study: Study, batch_id: int) -> StreamingHttpResponse:
     return downloads.sheet_csv(study, get_object_or_404(queries.voided_batches(study), pk=batch_id))
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def lists(request: Request, study: Study, number: int) -> HttpResponse:
     batch, layout = queries.batch(study, number), study.design.roster
     if batch.size > MOST_PRINTED:
@@ -51,7 +52,7 @@ def lists(request: Request, study: Study, number: int) -> HttpResponse:
     return render(request, "sheet/lists.html", context)
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def packing(request: Request, study: Study, number: int) -> HttpResponse:
     batch = queries.batch(study, number)
     header = [*(labelled(factor.name, factor.unit) for factor in study.design.factors), "Participants"]

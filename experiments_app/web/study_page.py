@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.engine import amendment
 from experiments_app.engine.rehearsal import launch_warnings
 from experiments_app.engine.sheet import Shortfall
@@ -21,7 +22,7 @@ from .sheet_page import costs
 from .study_views import Request, study_view
 
 
-@study_view("GET")
+@study_view(Ability.FOLLOW, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     if study.status == Study.Status.DRAFT:
         return _draft(request, study)
@@ -29,7 +30,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "study/show.html", context)
 
 
-@study_view("GET")
+@study_view(Ability.FOLLOW, "GET")
 def progress(request: Request, study: Study) -> HttpResponse:
     """Polled during an analysis. No content tells htmx to leave the page as it is."""
     if study.status == Study.Status.ANALYSING and queries.worker_is_up():
@@ -37,7 +38,7 @@ def progress(request: Request, study: Study) -> HttpResponse:
     return redirect("study", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def launch(request: Request, study: Study) -> HttpResponse:
     try:
         batches.launch(study=study, user=request.user)
@@ -46,14 +47,14 @@ def launch(request: Request, study: Study) -> HttpResponse:
     return redirect("study", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def fix(request: Request, study: Study) -> HttpResponse:
     rehearsals.fix_warning(study=study, user=request.user, fix=request.POST.get("fix", ""))
     messages.success(request, "The design was changed. Check it, and launch it.")
     return redirect("study", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def shrink(request: Request, study: Study) -> HttpResponse:
     """Takes up the offer of a smaller batch. A draft has no stored offer, so its page sends the size."""
     if study.status == Study.Status.DRAFT and (size := request.POST.get("size", "")).isdecimal():
@@ -64,7 +65,7 @@ def shrink(request: Request, study: Study) -> HttpResponse:
     return redirect("study", study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.STEER, "POST")
 def retry(request: Request, study: Study) -> HttpResponse:
     jobs.retry(study=study, user=request.user)
     return redirect("study", study.pk)

@@ -14,6 +14,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from experiments_app import access
+from experiments_app.access import Ability
 from experiments_app.engine import DesignError
 from experiments_app.models import User
 from experiments_app.services.changes import Refusal
@@ -27,14 +28,19 @@ class Request(HttpRequest):
     user: User
 
 
-def study_view(*methods: str) -> Callable[[View], View]:
-    """Hands the view the user's own study, and shows a service's refusal on that study's page."""
+def study_view(ability: Ability, *methods: str, to_post: Ability | None = None) -> Callable[[View], View]:
+    """Hands the view the study if the user's role has the ability, and shows a service's refusal on its page.
+
+    `to_post` is for a page that more people may see than may act on.
+    """
 
     def decorate(view: View) -> View:
         @require_http_methods(list(methods))
         @wraps(view)
         def with_study(request: HttpRequest, study_id: UUID, **kwargs: Any) -> HttpResponseBase:
-            study = access.get_study(request.user, study_id)
+            study = access.get_study(request.user, study_id, ability)
+            if to_post and request.method == "POST":
+                access.require(study, to_post)
             try:
                 return view(request, study, **kwargs)
             except (Refusal, DesignError) as refusal:

@@ -4,6 +4,7 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from experiments_app import queries
+from experiments_app.access import Ability
 from experiments_app.downloads import sheets
 from experiments_app.models import Study
 from experiments_app.services.changes import require_launched
@@ -15,7 +16,7 @@ from .tables import Table
 HOLDS = {None: "Left blank", "row": "The order of use"}
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def show(request: Request, study: Study, number: int) -> HttpResponse:
     """Opens at the tool that was last chosen, since a team keeps to one."""
     if request.GET.get("tool") in TOOLS:
@@ -23,7 +24,7 @@ def show(request: Request, study: Study, number: int) -> HttpResponse:
     return _page(request, study, number, request.session.get("tool", next(iter(TOOLS))))
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def sheet(request: Request, study: Study, number: int, tool: str) -> HttpResponseBase:
     try:
         return sheets.tool_sheet(study, queries.batch(study, number), tool, request.GET.get("link", ""))
@@ -31,7 +32,7 @@ def sheet(request: Request, study: Study, number: int, tool: str) -> HttpRespons
         return _page(request, study, number, tool, str(error))
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def xlsform(request: Request, study: Study) -> FileResponse:
     require_launched(study)
     return sheets.xlsform(study)

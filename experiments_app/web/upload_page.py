@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from experiments_app import downloads
+from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files
 from experiments_app.services.changes import Refusal
@@ -39,7 +40,7 @@ KINDS: dict[str, Kind] = {
 }
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def receive(request: Request, study: Study) -> HttpResponse:
     purpose = request.POST.get("purpose", WaitingFile.Purpose.RESULTS)
     if not (file := request.FILES.get("file")) or purpose not in KINDS:
@@ -49,7 +50,7 @@ def receive(request: Request, study: Study) -> HttpResponse:
     return redirect("upload", study.pk, waiting.pk)
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(study, file_id)
     if "now" not in request.GET and _is_large(waiting):
@@ -57,7 +58,7 @@ def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     return _preview(request, study, waiting)
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     """Polled during a long read. No content tells htmx to leave the bar as it is."""
     if share := study.waiting_files.filter(pk=file_id).values_list("progress", flat=True).first():
@@ -65,7 +66,7 @@ def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-@study_view("GET")
+@study_view(Ability.COLLECT, "GET")
 def problems(request: Request, study: Study, file_id: UUID) -> HttpResponseBase:
     try:
         seen = _look(study, _waiting(study, file_id)).get("seen")
@@ -74,7 +75,7 @@ def problems(request: Request, study: Study, file_id: UUID) -> HttpResponseBase:
     return downloads.problems_csv(study, seen.all_problems()) if seen else redirect("upload", study.pk, file_id)
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     """Takes the choice of a first roster's columns."""
     waiting = _waiting(study, file_id)
@@ -87,7 +88,7 @@ def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     return redirect("upload", study.pk, file_id)
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(study, file_id)
     answers = {key.removeprefix(CHOICE): value for key, value in request.POST.dict().items() if key.startswith(CHOICE)}
@@ -100,7 +101,7 @@ def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     return redirect("upload", study.pk, file_id)
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting, typed = _waiting(study, file_id), meanings.posted(request.POST)
     if any(meaning.error for meaning in typed):
@@ -110,7 +111,7 @@ def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse
     return redirect("upload", study.pk, file_id)
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def confirm(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     # The page sends only the consents that its preview called for.
     agreed = [field.name for field in fields(files.Consent) if field.name in request.POST]
@@ -132,7 +133,7 @@ def _save(request: Request, study: Study, waiting: WaitingFile, consent: files.C
     return redirect(KINDS[waiting.purpose].next_page, study.pk)
 
 
-@study_view("POST")
+@study_view(Ability.COLLECT, "POST")
 def discard(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     files.discard_file(waiting=_waiting(study, file_id))
     messages.info(request, "The file was discarded, and nothing was saved.")

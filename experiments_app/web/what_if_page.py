@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from experiments_app import charts
+from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError, what_if
 from experiments_app.models import Study
 from experiments_app.prose import figures, wording
@@ -15,7 +16,7 @@ from .report_page import shown_decision
 from .study_views import Request, study_view
 
 
-@study_view("GET")
+@study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     decision = shown_decision(request, study)
     if decision is None or not decision.details:
