@@ -34,6 +34,16 @@ class Unit(models.Model):
     carried = models.JSONField()  # the further columns that sheets show, in the design's order
 
 
+class Erasures(models.Model):
+    """What is left of a study's erased participants. Nothing here ties a fingerprint to a unit."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    # Pairs of a unit's place on the roster and how many decisions came before its erasure. No later one draws it.
+    units = models.JSONField(default=list)
+    fingerprints = models.JSONField(default=list)  # sorted keyed hashes of the erased ids; no bundle has them
+    unrecognisable = models.JSONField(default=list)  # the places of units that came erased in a bundle
+
+
 class Pilot(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, related_name="+")
     name = models.TextField()

@@ -15,6 +15,7 @@ class Job(models.Model):
 
         DECIDE = 10
         DETAIL = 20
+        NOTIFY = 25
         REHEARSE = 30
 
     class Status(models.TextChoices):

@@ -48,10 +48,16 @@ def require_idle(study: Study) -> None:
 
 
 @contextmanager
-def locked(study: Study) -> Iterator[Study]:
-    """A transaction in which nobody else changes the study. Yields the study as it now is."""
+def locked(study: Study, *, archived_too: bool = False) -> Iterator[Study]:
+    """A transaction in which nobody else changes the study. Yields the study as it now is.
+
+    Every change passes through here, so this is what keeps an archived study as it is.
+    """
     with transaction.atomic():
-        yield get_object_or_404(Study.objects.select_for_update(), pk=study.pk)
+        study = get_object_or_404(Study.objects.select_for_update(), pk=study.pk)
+        if study.archived and not archived_too:
+            raise WrongStatus("This study is archived, so it cannot be changed. An owner can bring it back.")
+        yield study
 
 
 def record(study: Study, user: User | None, kind: str, **details: Any) -> None:
