@@ -44,15 +44,15 @@ class Can:
 
     @classmethod
     def of(cls, role: Role, archived: bool) -> "Can":
-        has = ABILITIES[role]
-        changes = frozenset() if archived else has
+        held = ABILITIES[role]
+        changes = frozenset() if archived else held
         return cls(
-            collect=Ability.COLLECT in has,
+            collect=Ability.COLLECT in held,
             upload=Ability.COLLECT in changes,
-            read=Ability.READ in has,
+            read=Ability.READ in held,
             steer=Ability.STEER in changes,
             void=Ability.MANAGE in changes,
-            manage=Ability.MANAGE in has,
+            manage=Ability.MANAGE in held,
         )
 
 
@@ -65,9 +65,13 @@ def studies_of(user: User | AnonymousUser) -> QuerySet[Study]:
 
 def get_study(user: User | AnonymousUser, study_id: UUID, ability: Ability) -> Study:
     """The study, with the user's `role` and `can`. An outsider does not find it, so its existence stays private."""
-    study = get_object_or_404(studies_of(user), pk=study_id)
-    vars(study)["can"] = Can.of(role_in(study), study.archived)
+    study = with_can(get_object_or_404(studies_of(user), pk=study_id))
     require(study, ability)
+    return study
+
+
+def with_can(study: Study) -> Study:
+    vars(study)["can"] = Can.of(role_in(study), study.archived)
     return study
 
 
@@ -89,6 +93,10 @@ def require(study: Study, ability: Ability) -> None:
         )
 
 
+def has(study: Study, user: User, ability: Ability) -> bool:
+    return members_who(study, ability).filter(pk=user.pk).exists()
+
+
 def members_who(study: Study, ability: Ability) -> QuerySet[User]:
-    roles = [role for role, has in ABILITIES.items() if ability in has]
+    roles = [role for role, held in ABILITIES.items() if ability in held]
     return User.objects.filter(memberships__study=study, memberships__role__in=roles).order_by("email")

@@ -82,7 +82,7 @@ def observations(batch: Batch, revision: int) -> Iterator[tuple[Upload, Cells, N
     stored = stored[np.argsort(stored["upload"], kind="stable")]
     uploaded_in = np.ascontiguousarray(stored["upload"])
     counted = Upload.objects.filter(study=batch.study_id).counted_at(revision)
-    for upload in counted.order_by("revision").only("revision", "imputed"):
+    for upload in counted.order_by("revision").only("revision", "imputed", "user"):
         start, end = np.searchsorted(uploaded_in, [upload.pk, upload.pk + 1])
         if len(part := stored[start:end]):
             yield upload, (part["measure"], part["key"] - batch.first_key), part["value"]

@@ -35,6 +35,10 @@ class Endpoint(APIView):
                 raise ValidationError({name: "This call has no such field."})
         return dict(fields.validated_data)
 
+    def describe(self, study: Study, status: int = 200) -> Response:
+        """The study as it now is, and as much of it as the user may see."""
+        return Response(StudySerializer(access.get_study(self.user, study.pk, Ability.FOLLOW)).data, status=status)
+
 
 class StudyEndpoint(Endpoint):
     """Finds the study before any handler runs, so that no handler can forget to check who is asking."""
@@ -51,4 +55,4 @@ class StudyEndpoint(Endpoint):
         access.require(self.study, self.needs[method])
 
     def study_now(self) -> Response:
-        return Response(StudySerializer(access.get_study(self.user, self.study.pk, Ability.FOLLOW)).data)
+        return self.describe(self.study)

@@ -10,7 +10,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import downloads, queries
+from experiments_app import access, downloads, queries
 from experiments_app.access import Ability
 from experiments_app.downloads import sheets
 from experiments_app.services import batches, results, simulations
@@ -31,7 +31,8 @@ class OneBatch(StudyEndpoint):
     @documented("get_batch", {200: BatchDetailSerializer})
     def get(self, request: Request, number: int, **path: Any) -> Response:
         """The batch, with its counts for each stratum and for each treatment."""
-        return Response(BatchDetailSerializer(queries.batch(self.study, number)).data)
+        batch = queries.batch(self.study, number)
+        return Response(BatchDetailSerializer(batch, context={"can": access.can(self.study)}).data)
 
 
 class SheetFile(StudyEndpoint):

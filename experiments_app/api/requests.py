@@ -73,6 +73,9 @@ class FileSerializer(serializers.Serializer[Any]):
 class ResultsFileSerializer(FileSerializer):
     skip_unknown = serializers.BooleanField(default=False, help_text="Leave out rows whose id is not on a sheet.")
     replace = serializers.BooleanField(default=False, help_text="Replace values that were uploaded earlier.")
+    skip_taken = serializers.BooleanField(
+        default=False, help_text="For the field role: leave out results that somebody else has already uploaded."
+    )
     accept_unusual = serializers.BooleanField(default=False, help_text="Store late values that look wrong.")
     repeats = serializers.ChoiceField(
         choices=["first", "last", "mean"], required=False, help_text="Which of an id's different answers counts."

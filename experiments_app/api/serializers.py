@@ -1,11 +1,11 @@
 """The shapes of the API's responses."""
 
-from typing import Any
+from typing import Any, ClassVar, cast
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from experiments_app import histories, queries
+from experiments_app import access, histories, queries
 from experiments_app.engine import Design
 from experiments_app.models import Batch, Decision, Protocol, Study, Upload
 
@@ -24,10 +24,30 @@ class ErrorSerializer(serializers.Serializer[Any]):
     errors = FaultSerializer(many=True)  # type: ignore[assignment]
 
 
-class BatchSerializer(serializers.ModelSerializer[Batch]):
+class Guarded(serializers.Serializer[Any]):
+    """Any field that is not listed is null for a member who may not read the study, so a new one starts hidden."""
+
+    for_every_role: ClassVar[set[str]]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if self.can(instance).read:
+            return shown
+        return {name: value if name in self.for_every_role else None for name, value in shown.items()}
+
+    def can(self, instance: Any) -> access.Can:
+        return cast(access.Can, self.context["can"])
+
+
+class BatchSerializer(Guarded, serializers.ModelSerializer[Batch]):
+    for_every_role = {"number", "status", "size", "answered", "issued_at", "closed_at"}
+    for_every_role |= {"deadline", "deadline_share", "overdue", "strata", "packing"}
+
     cost = serializers.DictField(allow_null=True, help_text="Expected and worst case, and what was committed before.")
     overdue = serializers.BooleanField(help_text="Its deadline has passed, and too few results are in.")
-    concerns = serializers.ListField(child=serializers.DictField(), help_text="Why it is or was held for review.")
+    concerns = serializers.ListField(
+        child=serializers.DictField(), allow_null=True, help_text="Why it is or was held for review."
+    )
 
     class Meta:
         model = Batch
@@ -63,14 +83,20 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
 
 class StudySummarySerializer(serializers.ModelSerializer[Study]):
     simulated = serializers.BooleanField(source="simulation")
+    role = serializers.ChoiceField(choices=access.Role.choices, help_text="Yours, in this study.")
 
     class Meta:
         model = Study
-        fields = ["id", "name", "status", "current_batch", "simulated", "created_at", "updated_at"]
+        fields = ["id", "name", "status", "current_batch", "simulated", "role", "archived", "created_at", "updated_at"]
 
 
-class StudySerializer(StudySummarySerializer):
-    design = serializers.SerializerMethodField()
+class StudySerializer(Guarded, StudySummarySerializer):
+    """For the field role, `design`, `shortfall`, `reading`, `error` and a batch's `cost` and `concerns` are null."""
+
+    for_every_role = {*StudySummarySerializer.Meta.fields, "batches", "voided", "units"}
+
+    design = serializers.SerializerMethodField(allow_null=True)
+    reading = serializers.DictField(allow_null=True, help_text="How its results files are read.")
     batches = serializers.SerializerMethodField()
     shortfall = serializers.DictField(allow_null=True, help_text="What it is waiting for.")
     voided = serializers.SerializerMethodField()
@@ -89,13 +115,16 @@ class StudySerializer(StudySummarySerializer):
             "error",
         ]
 
+    def can(self, instance: Study) -> access.Can:
+        return access.can(instance)
+
     @extend_schema_field(Design)  # type: ignore[arg-type]
     def get_design(self, study: Study) -> dict[str, Any]:
         return study.design.to_dict()
 
     @extend_schema_field(BatchSerializer(many=True))
     def get_batches(self, study: Study) -> Any:
-        return BatchSerializer(queries.batches(study), many=True).data
+        return BatchSerializer(queries.batches(study), many=True, context={"can": self.can(study)}).data
 
     @extend_schema_field(VoidedBatchSerializer(many=True))
     def get_voided(self, study: Study) -> Any:
@@ -143,8 +172,12 @@ class ReportVersionSerializer(serializers.ModelSerializer[Decision]):
 
 
 class UploadSerializer(serializers.ModelSerializer[Upload]):
-    counts = serializers.DictField()
+    counts = serializers.SerializerMethodField()
 
     class Meta:
         model = Upload
         fields = ["id", "name", "revision", "counts", "imputed", "retracted_in", "retraction_reason", "created_at"]
+
+    def get_counts(self, upload: Upload) -> dict[str, Any]:
+        """`doubts` compares a field member's file with other people's results, so they do not get it."""
+        return {name: count for name, count in upload.counts.items() if name != "doubts" or self.context["can"].read}

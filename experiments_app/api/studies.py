@@ -34,7 +34,7 @@ class Studies(Endpoint):
     def post(self, request: Request) -> Response:
         """Creates a draft from a design."""
         study = drafts.create_study(user=self.user, design=Design.from_dict(request.data))
-        return Response(StudySerializer(study).data, status=201)
+        return self.describe(study, 201)
 
 
 class Examples(Endpoint):
@@ -44,7 +44,7 @@ class Examples(Endpoint):
     def post(self, request: Request) -> Response:
         """Launches an example study, whose results are simulated."""
         study = simulations.start_example(user=self.user, **self.asked(ExampleSerializer))
-        return Response(StudySerializer(access.get_study(self.user, study.pk, Ability.READ)).data, status=201)
+        return self.describe(study, 201)
 
 
 class Bundles(Endpoint):
@@ -54,7 +54,7 @@ class Bundles(Endpoint):
     def post(self, request: Request) -> Response:
         """Verifies a replication bundle and restores its study, which can then carry on."""
         study = bundles.import_bundle(user=self.user, **self.asked(BundleSerializer))
-        return Response(StudySerializer(study).data, status=201)
+        return self.describe(study, 201)
 
 
 class OneStudy(StudyEndpoint):
@@ -86,7 +86,7 @@ class Copy(StudyEndpoint):
     @documented("copy_study", {201: StudySerializer})
     def post(self, request: Request, **path: Any) -> Response:
         """Creates a draft with the same design and no seed."""
-        return Response(StudySerializer(drafts.copy_study(study=self.study, user=self.user)).data, status=201)
+        return self.describe(drafts.copy_study(study=self.study, user=self.user), 201)
 
 
 class Launch(StudyEndpoint):

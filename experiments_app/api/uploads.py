@@ -1,6 +1,7 @@
 """Endpoints that take a file: results, a roster or a pilot's data."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -9,9 +10,9 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import downloads, queries
+from experiments_app import access, downloads
 from experiments_app.access import Ability
-from experiments_app.services import files, pilots, previews, results, rosters, uploads
+from experiments_app.services import files, own_uploads, pilots, previews, rosters, uploads
 
 from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
@@ -49,23 +50,21 @@ class FileEndpoint(StudyEndpoint):
 
 
 class Uploads(FileEndpoint):
-    needs = {"GET": Ability.COLLECT, "POST": Ability.COLLECT}
+    needs = {"GET": Ability.FOLLOW, "POST": Ability.COLLECT}
 
     @documented("list_uploads", {200: UploadSerializer(many=True)})
     def get(self, request: Request, **path: Any) -> Response:
-        """The study's uploads, in order."""
-        return Response(UploadSerializer(queries.uploads(self.study), many=True).data)
+        """The study's uploads, in order. The field role gets its own."""
+        return Response(self.show(own_uploads.visible(self.study, self.user), many=True))
 
     @documented("upload_results", {201: UploadSerializer, **UNSAVED}, ResultsFileSerializer)
     def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Stores a file of results, whole or not at all. A batch that then has a result in every row closes."""
-        steps = previews.preview, uploads.require_settled, uploads.upload_results
-        return self.take_file(
-            ResultsFileSerializer,
-            *steps,
-            show=lambda upload: UploadSerializer(upload).data,
-            remembered=self.study.reading,
-        )
+        steps = partial(previews.preview, user=self.user), uploads.require_settled, uploads.upload_results
+        return self.take_file(ResultsFileSerializer, *steps, show=self.show, remembered=self.study.reading)
+
+    def show(self, stored: Any, many: bool = False) -> Any:
+        return UploadSerializer(stored, many=many, context={"can": access.can(self.study)}).data
 
 
 class Retract(StudyEndpoint):
@@ -73,8 +72,11 @@ class Retract(StudyEndpoint):
 
     @documented("retract_upload", {200: StudySerializer}, ReasonSerializer)
     def post(self, request: Request, upload_id: int, **path: Any) -> Response:
-        """Stops an upload from counting, from the next decision on. It stays on record."""
-        results.retract(study=self.study, user=self.user, upload_id=upload_id, **self.asked(ReasonSerializer))
+        """Stops an upload from counting, from the next decision on. It stays on record.
+
+        The field role may retract its own, until their batch closes.
+        """
+        own_uploads.retract(study=self.study, user=self.user, upload_id=upload_id, **self.asked(ReasonSerializer))
         return self.study_now()
 
 

@@ -31,6 +31,7 @@ class Consent:
     skip_invalid: bool = False
     replace: bool = False
     accept_unusual: bool = False
+    skip_taken: bool = False
 
 
 class Unsettled(Refusal):
@@ -48,9 +49,10 @@ def require_settled(
     unknown: Iterable[Problem] = (),
     changed: Sequence[Problem] = (),
     unusual: Sequence[Problem] = (),
+    taken: Sequence[Problem] = (),
 ) -> None:
     accepted = [(invalid, consent.skip_invalid), (unknown, consent.skip_unknown), (changed, consent.replace)]
-    accepted.append((unusual, consent.accept_unusual))
+    accepted += [(unusual, consent.accept_unusual), (taken, consent.skip_taken)]
     problems = [problem for listed, agreed in accepted if not agreed for problem in islice(listed, PROBLEMS_LISTED)]
     if problems or questions:
         raise Unsettled(problems, questions)

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import queries
+from experiments_app import access, queries
 from experiments_app.access import Ability
 from experiments_app.engine import DesignError
 from experiments_app.models import Pilot, Study
@@ -33,7 +33,7 @@ def show(request: Request, study: Study) -> HttpResponse:
             except DesignError as faults:
                 form.add_faults(faults.errors)
     context = {"study": study, "form": form, "pilot": pilot}
-    return render(request, "rehearsal/show.html", context | (_results(latest) if latest else {}))
+    return render(request, "rehearsal/show.html", context | (_results(study, latest) if latest else {}))
 
 
 @study_view(Ability.READ, "GET")
@@ -44,7 +44,7 @@ def progress(request: Request, study: Study) -> HttpResponse:
         return HttpResponse()
     if request.GET.get("seen") == _stage(latest):
         return HttpResponse(status=204)
-    return render(request, "rehearsal/results.html", {"study": study} | _results(latest))
+    return render(request, "rehearsal/results.html", {"study": study} | _results(study, latest))
 
 
 @study_view(Ability.STEER, "POST")
@@ -76,7 +76,7 @@ def _stage(progress: rehearsals.Progress) -> str:
     return f"{progress.number}-{progress.done}-{len(progress.errors)}-{progress.status}-{_stalled(progress)}"
 
 
-def _results(progress: rehearsals.Progress) -> dict[str, Any]:
+def _results(study: Study, progress: rehearsals.Progress) -> dict[str, Any]:
     context = {"progress": progress, "stage": _stage(progress), "stalled": _stalled(progress)}
     if not progress.summary:
         return context
@@ -84,8 +84,9 @@ def _results(progress: rehearsals.Progress) -> dict[str, Any]:
     header, rows = wording.plan_table(*rehearsed)
     labels, *measures = zip(header, *rows, strict=True)
     suggested = progress.summary["suggested"]
+    offered = access.can(study).steer and progress.status != "running" and progress.applicable
     return context | {
-        "applicable": progress.plans if progress.status != "running" and progress.applicable else [],
+        "applicable": progress.plans if offered else [],
         "suggested": None if suggested in (None, progress.followed) else progress.plans[suggested],
         "headline": wording.headline(*rehearsed),
         "methods": Table("This design beside an equal-arms trial", *wording.method_table(*rehearsed)),

@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from experiments_app import queries
+from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.figures import counted
-from experiments_app.services import files, previews, results, uploads
+from experiments_app.services import files, own_uploads, previews, uploads
 from experiments_app.services.changes import require_launched
 from experiments_app.services.previews import ID_COLUMN, Preview
 from experiments_app.tabular import Choices, Question, number_text
@@ -21,27 +21,37 @@ from .study_views import Request, posted, refusals_on, study_view
 from .tables import SAMPLE_ROWS, Table
 
 
-@study_view(Ability.COLLECT, "GET")
+@study_view(Ability.FOLLOW, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     require_launched(study)
-    listed = queries.uploads(study).select_related("user").reverse()
-    waiting = study.waiting_files.filter(purpose=WaitingFile.Purpose.RESULTS).values("pk", "name")
-    return render(request, "upload/list.html", {"study": study, "uploads": listed, "waiting": waiting})
+    context = {
+        "study": study,
+        "uploads": own_uploads.visible(study, request.user).select_related("user").reverse(),
+        "settled": () if access.can(study).read else own_uploads.in_closed_batches(study, request.user),
+        "waiting": unsaved(study, request.user),
+    }
+    return render(request, "upload/list.html", context)
 
 
 @study_view(Ability.COLLECT, "GET", "POST")
 def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
-    upload, form = get_object_or_404(queries.uploads(study), pk=upload_id), ReasonForm(posted(request))
+    upload = get_object_or_404(own_uploads.visible(study, request.user), pk=upload_id)
+    own_uploads.require_retractable(study, request.user, upload)
+    form = ReasonForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            results.retract(study=study, user=request.user, upload_id=upload_id, **form.cleaned_data)
+            own_uploads.retract(study=study, user=request.user, upload_id=upload_id, **form.cleaned_data)
             messages.success(request, f"{upload.name} was retracted.")
             return redirect("results", study.pk)
     return render(request, "upload/retract.html", {"study": study, "upload": upload, "form": form})
 
 
+def unsaved(study: Study, user: User) -> list[WaitingFile]:
+    return list(study.waiting_files.filter(user=user, purpose=WaitingFile.Purpose.RESULTS))
+
+
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
-    seen = previews.preview(study, waiting.content, choices)
+    seen = previews.preview(study, waiting.content, choices, waiting.user)
     columns = _column_questions(study, seen)
     asked = {question.key for question in seen.answers.questions}
     return {

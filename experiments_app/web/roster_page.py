@@ -23,7 +23,7 @@ from .roster_form import LayoutForm
 from .study_views import Request, study_view
 
 
-@study_view(Ability.STEER, "GET")
+@study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     if not study.design.roster:
         require_draft(study, "it cannot be given a roster")

@@ -20,8 +20,13 @@ def show(request: Request) -> HttpResponse:
     studies = access.studies_of(request.user).annotate(
         **{field: Subquery(current.values(field)) for field in ("size", "answered", "deadline")}
     )
-    ordered = sorted(studies, key=lambda study: URGENCY.index(study.status))
-    return render(request, "studies.html", {"studies": ordered, "now": timezone.now()})
+    ordered = sorted(map(access.with_can, studies), key=lambda study: URGENCY.index(study.status))
+    context = {
+        "studies": [study for study in ordered if not study.archived],
+        "archived": [study for study in ordered if study.archived],
+        "now": timezone.now(),
+    }
+    return render(request, "studies.html", context)
 
 
 def examples(request: Request) -> HttpResponse:

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import queries
+from experiments_app import access, queries
 from experiments_app.access import Ability
 from experiments_app.engine import amendment
 from experiments_app.engine.rehearsal import launch_warnings
@@ -15,6 +15,7 @@ from experiments_app.models import Study
 from experiments_app.prose.figures import size_unit
 from experiments_app.services import amendments, batches, drafts, jobs, rehearsals
 
+from . import field_page
 from .design_wording import describe_study
 from .findings import Findings
 from .review_page import concerns
@@ -24,6 +25,8 @@ from .study_views import Request, study_view
 
 @study_view(Ability.FOLLOW, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
+    if not access.can(study).read:
+        return field_page.show(request, study)
     if study.status == Study.Status.DRAFT:
         return _draft(request, study)
     context = _context(study, request.GET.get("after")) | {"zone": request.session.get("zone", "UTC")}

@@ -10,7 +10,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
-from experiments_app import downloads
+from experiments_app import access, downloads
 from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files
@@ -31,12 +31,13 @@ class Kind:
     look: Callable[[Study, WaitingFile, Choices], dict[str, Any]]  # the preview's context, with its `questions`
     save: Callable[[WaitingFile, User, files.Consent], str]  # returns what to tell the user
     next_page: str
+    needs: Ability
 
 
 KINDS: dict[str, Kind] = {
-    WaitingFile.Purpose.RESULTS: Kind(results_page.look, results_page.save, "study"),
-    WaitingFile.Purpose.ROSTER: Kind(roster_page.look, roster_page.save, "roster"),
-    WaitingFile.Purpose.PILOT: Kind(pilot_page.look, pilot_page.save, "study"),
+    WaitingFile.Purpose.RESULTS: Kind(results_page.look, results_page.save, "study", Ability.COLLECT),
+    WaitingFile.Purpose.ROSTER: Kind(roster_page.look, roster_page.save, "roster", Ability.STEER),
+    WaitingFile.Purpose.PILOT: Kind(pilot_page.look, pilot_page.save, "study", Ability.STEER),
 }
 
 
@@ -45,6 +46,7 @@ def receive(request: Request, study: Study) -> HttpResponse:
     purpose = request.POST.get("purpose", WaitingFile.Purpose.RESULTS)
     if not (file := request.FILES.get("file")) or purpose not in KINDS:
         raise Refusal("Choose a file first.", "file")
+    access.require(study, KINDS[purpose].needs)
     content = files.content_of(file)
     waiting = files.hold_file(study=study, user=request.user, name=file.name or "", content=content, purpose=purpose)
     return redirect("upload", study.pk, waiting.pk)
@@ -52,7 +54,7 @@ def receive(request: Request, study: Study) -> HttpResponse:
 
 @study_view(Ability.COLLECT, "GET")
 def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
-    waiting = _waiting(study, file_id)
+    waiting = _waiting(request, study, file_id)
     if "now" not in request.GET and _is_large(waiting):
         return render(request, "upload/reading.html", {"study": study, "waiting": waiting})
     return _preview(request, study, waiting)
@@ -61,7 +63,7 @@ def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 @study_view(Ability.COLLECT, "GET")
 def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     """Polled during a long read. No content tells htmx to leave the bar as it is."""
-    if share := study.waiting_files.filter(pk=file_id).values_list("progress", flat=True).first():
+    if share := study.waiting_files.filter(pk=file_id, user=request.user).values_list("progress", flat=True).first():
         return render(request, "upload/progress.html", {"share": share})
     return HttpResponse(status=204)
 
@@ -69,16 +71,16 @@ def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 @study_view(Ability.COLLECT, "GET")
 def problems(request: Request, study: Study, file_id: UUID) -> HttpResponseBase:
     try:
-        seen = _look(study, _waiting(study, file_id)).get("seen")
+        seen = _look(study, _waiting(request, study, file_id)).get("seen")
     except UnreadableFile:
         seen = None
     return downloads.problems_csv(study, seen.all_problems()) if seen else redirect("upload", study.pk, file_id)
 
 
-@study_view(Ability.COLLECT, "POST")
+@study_view(Ability.STEER, "POST")
 def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     """Takes the choice of a first roster's columns."""
-    waiting = _waiting(study, file_id)
+    waiting = _waiting(request, study, file_id)
     try:
         form = roster_page.choose_columns(study, waiting, request.POST)
     except UnreadableFile:
@@ -90,7 +92,7 @@ def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 
 @study_view(Ability.COLLECT, "POST")
 def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
-    waiting = _waiting(study, file_id)
+    waiting = _waiting(request, study, file_id)
     answers = {key.removeprefix(CHOICE): value for key, value in request.POST.dict().items() if key.startswith(CHOICE)}
     try:
         choices = Choices() if "forget" in request.POST else Choices.from_dict(waiting.choices).settle_all(answers)
@@ -103,7 +105,7 @@ def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 
 @study_view(Ability.COLLECT, "POST")
 def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse:
-    waiting, typed = _waiting(study, file_id), meanings.posted(request.POST)
+    waiting, typed = _waiting(request, study, file_id), meanings.posted(request.POST)
     if any(meaning.error for meaning in typed):
         messages.error(request, "The numbers were not applied. Correct the one that is marked below.")
         return _preview(request, study, waiting, meanings=typed, more_codes=request.POST.get("codes", ""))
@@ -115,7 +117,7 @@ def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse
 def confirm(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     # The page sends only the consents that its preview called for.
     agreed = [field.name for field in fields(files.Consent) if field.name in request.POST]
-    waiting = _waiting(study, file_id)
+    waiting = _waiting(request, study, file_id)
     if "now" not in request.POST and _is_large(waiting):
         return render(request, "upload/reading.html", {"study": study, "waiting": waiting, "sent": [*agreed, "now"]})
     response = _save(request, study, waiting, files.Consent(**dict.fromkeys(agreed, True)))
@@ -135,7 +137,7 @@ def _save(request: Request, study: Study, waiting: WaitingFile, consent: files.C
 
 @study_view(Ability.COLLECT, "POST")
 def discard(request: Request, study: Study, file_id: UUID) -> HttpResponse:
-    files.discard_file(waiting=_waiting(study, file_id))
+    files.discard_file(waiting=_waiting(request, study, file_id))
     messages.info(request, "The file was discarded, and nothing was saved.")
     return redirect("study", study.pk)
 
@@ -183,7 +185,9 @@ def _is_large(waiting: WaitingFile) -> bool:
     return waiting.size > LARGE
 
 
-def _waiting(study: Study, file_id: UUID) -> WaitingFile:
-    if waiting := study.waiting_files.filter(pk=file_id).first():
+def _waiting(request: Request, study: Study, file_id: UUID) -> WaitingFile:
+    """A file is its sender's alone until it is saved."""
+    if waiting := study.waiting_files.filter(pk=file_id, user=request.user).first():
+        access.require(study, KINDS[waiting.purpose].needs)
         return waiting
     raise Refusal("That file is no longer waiting: it was saved, discarded or left for more than a day.", "file")
