@@ -1,29 +1,40 @@
 """Brings the database up to date for a command."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db import OperationalError, connection, connections
 from django.utils import timezone
 from filelock import FileLock
 
+from experiments_app.services import schema
 from experiments_app.services.backups import back_up
 from experiments_app.services.changes import Refusal
 
 
 def migrate() -> None:
-    """Backs up first if an upgrade is due. The lock keeps two commands that start together from both doing it."""
-    with explained(), FileLock(settings.DATA_DIR / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    """Backs up first if an upgrade is due."""
+    with explained(), migration_lock():
+        if schema.is_current():
             return
-        if any(app == "experiments_app" for app, _ in executor.loader.applied_migrations):
+        if schema.has_been_used():
             (folder := settings.DATA_DIR / "backups").mkdir(exist_ok=True)
             back_up(folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.zip")
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Keeps two commands from changing the tables at once, on any hosts. It ends with the process that holds it."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
+    else:
+        with closing(connections.create_connection("default")) as holder, holder.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(hashtext('blin_migrate'))")
+            yield
 
 
 @contextmanager
@@ -32,3 +43,5 @@ def explained() -> Iterator[None]:
         yield
     except (Refusal, OSError) as error:
         raise CommandError(error) from error
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be used: {error}") from error

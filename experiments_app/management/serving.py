@@ -1,0 +1,31 @@
+"""What the commands that run a server have in common."""
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.db import connection
+from django.urls import reverse
+
+from experiments_app.services.accounts import setup_token
+
+
+def add_address_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--port", type=int, default=8000, help="8000 by default; 0 picks a free one")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; this machine only by default")
+
+
+def require_redis() -> None:
+    if settings.CELERY_BROKER_URL.startswith("memory:"):
+        raise CommandError("Set REDIS_URL, which separate processes need. On one machine, `blin serve` needs nothing.")
+
+
+def greeting(host: str, port: int) -> str:
+    """Where the server is and, on a first start, the link that creates an account."""
+    local = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+    lines = [
+        f"BLiN Field is running at {local}/" + (f" for {settings.SITE_URL}/" if settings.SITE_URL else ""),
+        f"Its data are in {settings.DATA_DIR if connection.vendor == 'sqlite' else 'PostgreSQL'}",
+    ]
+    if token := setup_token():
+        link = (settings.SITE_URL or local) + reverse("setup", args=[token])
+        lines += ["", "Open this link to create your account. It works once:", link]
+    return "\n".join([*lines, "", "Press Ctrl+C to stop."])
