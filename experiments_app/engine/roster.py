@@ -18,6 +18,7 @@ class Roster:
     cluster: np.ndarray | None  # (u,)
     wave: np.ndarray | None  # (u,) from 1
     covariates: np.ndarray  # (u, c), NaN where missing
+    withdrawn: tuple[int, ...] = ()  # units that no later sheet may draw
 
     def __len__(self) -> int:
         return len(self.covariates)

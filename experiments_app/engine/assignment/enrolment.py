@@ -29,7 +29,9 @@ class Candidates:
         used = np.zeros(len(roster), dtype=bool)
         for played in () if layout.reusable else history.batches:
             used[candidate[played.sheet.unit]] = True
-        units = np.flatnonzero(~used[candidate] & (True if roster.wave is None else roster.wave == batch))
+        free = ~used[candidate] & (True if roster.wave is None else roster.wave == batch)
+        free[list(roster.withdrawn)] = False
+        units = np.flatnonzero(free)
         units = units[np.argsort(candidate[units], kind="stable")]
         _, first, rows = np.unique(candidate[units], return_index=True, return_counts=True)
         stratum = np.zeros(len(rows)) if roster.stratum is None else roster.stratum[units[first]]
