@@ -14,3 +14,4 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+KNOX_TOKEN_MODEL = "knox.AuthToken"  # knox's default, which a migration that points at its table needs spelt out

@@ -1,7 +1,9 @@
 """The tables and their constraints."""
 
-from .accounts import User
+from .accounts import TokenName, User
 from .decisions import Decision
+from .invitations import Invitation
+from .limits import Tally
 from .rehearsals import Rehearsal, RehearsalChunk
 from .results import FileContent, Observation, Upload, WaitingFile
 from .rosters import Pilot, RosterFile, Unit
@@ -16,6 +18,7 @@ __all__ = [
     "Event",
     "FileContent",
     "Heartbeat",
+    "Invitation",
     "Job",
     "Membership",
     "Observation",
@@ -25,6 +28,8 @@ __all__ = [
     "RehearsalChunk",
     "RosterFile",
     "Study",
+    "Tally",
+    "TokenName",
     "Treatment",
     "Unit",
     "Upload",
