@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404
 from experiments_app import histories, queries
 from experiments_app.bundle.archive import write_bundle
 from experiments_app.bundle.record import OBSERVATION, Documents, Entry, Record, SheetEntry, UploadEntry
-from experiments_app.models import Batch, Pilot, Study
+from experiments_app.models import Batch, Event, Pilot, Study
 
 from .data import data_table
 from .responses import file_name
@@ -50,7 +50,7 @@ def _record(study: Study) -> Record:
                 _fields(UploadEntry, each, repeated={places[key]: cells for key, cells in each.repeated.items()})
                 for each in uploads
             ],
-            "events": list(study.events.all()),
+            "events": list(study.events.exclude(kind__in=Event.TEAM_KINDS)),
             "pilot": pilot and pilot.columns,
         }
     )

@@ -6,7 +6,7 @@ from .invitations import Invitation
 from .limits import Tally
 from .rehearsals import Rehearsal, RehearsalChunk
 from .results import FileContent, Observation, Upload, WaitingFile
-from .rosters import Pilot, RosterFile, Unit
+from .rosters import Erasures, Pilot, RosterFile, Unit
 from .sheets import Assignment, Batch, Treatment
 from .studies import Event, Membership, Protocol, Study
 from .work import Heartbeat, Job
@@ -15,6 +15,7 @@ __all__ = [
     "Assignment",
     "Batch",
     "Decision",
+    "Erasures",
     "Event",
     "FileContent",
     "Heartbeat",

@@ -9,7 +9,7 @@ from .studies import Membership, Study
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):
     def open(self) -> "InvitationQuerySet":
-        return self.filter(expires_at__gt=timezone.now()).select_related("inviter").order_by("pk")
+        return self.filter(expires_at__gt=timezone.now(), study__deleted_at=None).order_by("pk")
 
 
 class Invitation(models.Model):

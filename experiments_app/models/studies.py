@@ -36,6 +36,7 @@ class Study(models.Model):
     imported = models.BooleanField(default=False)  # from a bundle, with the ids that it issued elsewhere
     preregistration = models.TextField(blank=True)  # written at launch, and never again
     archived = models.BooleanField(default=False)  # put away: it can be read, and not changed
+    deleted_at = models.DateTimeField(null=True)  # hidden since then, until the sweep has removed its rows
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -94,6 +95,7 @@ class Membership(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=12, choices=Role)
+    emailed = models.BooleanField(default=True)  # whether the member wants this study's notices
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_member")]
