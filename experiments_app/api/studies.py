@@ -13,11 +13,12 @@ from experiments_app import access, downloads, queries
 from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.services import batches, bundles, drafts, jobs, simulations
+from experiments_app.services import batches, bundles, deletion, drafts, jobs, simulations
 
 from .base import Endpoint, StudyEndpoint, documented
 from .requests import BundleSerializer, ExampleSerializer
 from .serializers import ReportSerializer, ReportVersionSerializer, StudySerializer, StudySummarySerializer
+from .throttles import UploadThrottle
 
 DESIGNS = [OpenApiExample(each.title, each.document, request_only=True) for each in EXAMPLES.values()]
 
@@ -49,6 +50,7 @@ class Examples(Endpoint):
 
 class Bundles(Endpoint):
     parser_classes = [MultiPartParser]
+    throttle_classes = [UploadThrottle]
 
     @documented("import_bundle", {201: StudySerializer}, BundleSerializer)
     def post(self, request: Request) -> Response:
@@ -76,7 +78,7 @@ class OneStudy(StudyEndpoint):
     @documented("delete_draft", {204: None})
     def delete(self, request: Request, **path: Any) -> Response:
         """Deletes a draft."""
-        drafts.delete_draft(study=self.study)
+        deletion.delete_study(study=self.study)
         return Response(status=204)
 
 

@@ -17,6 +17,7 @@ from experiments_app.services import files, own_uploads, pilots, previews, roste
 from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
 from .serializers import StudySerializer, UploadSerializer
+from .throttles import UploadThrottle
 
 UNSAVED: dict[Any, Any] = {(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/csv"): OpenApiTypes.STR}
 COUNTS = {201: OpenApiTypes.OBJECT, **UNSAVED}
@@ -24,6 +25,7 @@ COUNTS = {201: OpenApiTypes.OBJECT, **UNSAVED}
 
 class FileEndpoint(StudyEndpoint):
     parser_classes = [MultiPartParser]
+    throttle_classes = [UploadThrottle]
 
     def take_file(
         self,

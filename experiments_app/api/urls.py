@@ -5,7 +5,7 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import amendments, batches, errors, rehearsals, reports, studies, uploads
+from . import amendments, batches, errors, record, rehearsals, reports, studies, team, uploads
 
 batch = [
     path("", batches.OneBatch.as_view()),
@@ -45,6 +45,16 @@ study: list[URLPattern | URLResolver] = [
     path("amendments/", amendments.Amendments.as_view()),
     path("shrink/", amendments.Shrink.as_view()),
     path("finish/", amendments.Finish.as_view()),
+    path("events/", record.Events.as_view()),
+    path("archive/", record.Archive.as_view()),
+    path("delete/", record.Delete.as_view()),
+    path("erase/", record.Erase.as_view()),
+    path("emails/", record.Emails.as_view()),
+    path("members/", team.Members.as_view()),
+    path("members/<int:member_id>/", team.OneMember.as_view()),
+    path("leave/", team.Leave.as_view()),
+    path("invitations/", team.Invitations.as_view()),
+    path("invitations/<int:invitation_id>/", team.OneInvitation.as_view()),
     path("voided/<int:batch_id>/sheet.csv", batches.VoidedSheet.as_view()),
     path("batches/<int:number>/", include(batch)),
 ]

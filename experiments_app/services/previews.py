@@ -171,7 +171,7 @@ def as_field(outcome: Outcome) -> Field:
     return Field(outcome.name, outcome.kind == "binary", outcome.low, outcome.high)
 
 
-def preview(study: Study, content: bytes, choices: Choices, user: User | None = None) -> Preview:
+def preview(study: Study, content: bytes, choices: Choices, user: User) -> Preview:
     """Raises UnreadableFile if the content is not a table."""
     require_launched(study)
     design = study.design
@@ -188,7 +188,7 @@ def preview(study: Study, content: bytes, choices: Choices, user: User | None = 
     matcher = Matcher(study, answers, choices)
     answers = replace(answers, questions=[*answers.questions, *matcher.questions])
     answers, serials = merge_repeats(answers, matcher.serials, choices.repeats)
-    blind = None if user is None or access.has(study, user, access.Ability.READ) else user
+    blind = None if access.has(study, user, access.Ability.READ) else user
     return Preview(study, answers, serials, matcher, _compare(study, answers, serials, blind), blind)
 
 

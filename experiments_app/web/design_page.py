@@ -17,10 +17,12 @@ from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
 from experiments_app.prose.designs import describe_design
 from experiments_app.services import bundles, drafts
+from experiments_app.services.limits import UPLOADS
 
 from .design_entries import BLANK, Entries, to_entries
 from .design_form import ROW_LIMITS, DesignForm
 from .design_wording import describe_study, describe_versions
+from .limits import limited
 from .study_views import Request, refusals_on, study_view
 
 LARGEST_DESIGN = 2**20  # bytes; the largest valid design is a fifth of this
@@ -89,6 +91,7 @@ class ImportForm(forms.Form):
             raise forms.ValidationError("This is not a design saved as JSON text.") from None
 
 
+@limited(UPLOADS)
 def import_design(request: Request) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
@@ -107,15 +110,6 @@ def copy(request: Request, study: Study) -> HttpResponse:
     draft = drafts.copy_study(study=study, user=request.user)
     messages.success(request, "This is the copy. It has the design, and none of the results.")
     return redirect("study", draft.pk)
-
-
-@study_view(Ability.MANAGE, "GET", "POST")
-def delete(request: Request, study: Study) -> HttpResponse:
-    if request.method == "GET":
-        return render(request, "design/delete.html", {"study": study})
-    drafts.delete_draft(study=study)
-    messages.success(request, "The draft was deleted.")
-    return redirect("studies")
 
 
 def form_for(request: Request, start: Entries) -> DesignForm:

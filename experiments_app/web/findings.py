@@ -68,4 +68,4 @@ class Findings:
         return figures.objective_unit(self.design)
 
     def region(self) -> str:
-        return figures.ranges(self.design, self.decision.report["region_bounds"])
+        return figures.region(self.design, self.decision.report["region_bounds"])

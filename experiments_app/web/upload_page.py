@@ -15,9 +15,11 @@ from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.services import files
 from experiments_app.services.changes import Refusal
+from experiments_app.services.limits import UPLOADS
 from experiments_app.tabular import BadChoice, Choices, Question, UnreadableFile
 
 from . import meanings, pilot_page, results_page, roster_page
+from .limits import limited
 from .study_views import Request, study_view
 
 CHOICE = "choice:"  # the prefix of the form fields that answer the reader's questions
@@ -42,6 +44,7 @@ KINDS: dict[str, Kind] = {
 
 
 @study_view(Ability.COLLECT, "POST")
+@limited(UPLOADS)
 def receive(request: Request, study: Study) -> HttpResponse:
     purpose = request.POST.get("purpose", WaitingFile.Purpose.RESULTS)
     if not (file := request.FILES.get("file")) or purpose not in KINDS:

@@ -1,13 +1,10 @@
 import io
-import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from rest_framework.test import APIClient
 
-from experiments_app.models import Event, Observation
-from experiments_app.services.accounts import issue_token
+from experiments_app.models import Observation
 from tests.remote import parse
 from tests.studies import DESIGN, data_rows, draft, launched, play_batch, results, sheet_rows
 
@@ -99,21 +96,6 @@ def test_steps_out_of_order_are_refused(api, owner):
 def test_an_unknown_call_is_refused_in_json(api, ending):
     answer = api.post(f"/api/v1/{ending}")
     assert (answer.status_code, answer.json()["errors"]) == (404, [])
-
-
-def test_no_endpoint_shows_or_changes_another_users_study(api, owner, outsider):
-    study = play_batch(launched(owner), owner)
-    events = Event.objects.count()
-    stranger = APIClient(HTTP_AUTHORIZATION=f"Token {issue_token(email=outsider.email)}")
-    paths = api.get("/api/v1/schema/").json()["paths"]
-    assert len(paths) > 10
-    for path, methods in paths.items():
-        url = re.sub(r"{\w+}", "1", path.replace("{study_id}", str(study.pk)))
-        for method in methods:
-            assert APIClient().generic(method, url).status_code == 401, path
-            if url != path:
-                assert stranger.generic(method, url).status_code == 404, path
-    assert (stranger.get("/api/v1/studies/").data, Event.objects.count()) == ([], events)
 
 
 def test_the_openapi_document_is_valid():

@@ -80,7 +80,7 @@ def test_a_problem_stores_nothing_until_the_user_accepts_it(study, owner, line, 
 
 def test_another_studys_sheet_is_unknown(study, owner):
     other = sheet_rows(launched(owner))
-    seen = previews.preview(study, results(other), Choices())
+    seen = previews.preview(study, results(other), Choices(), owner)
     assert (seen.counts["matched"], seen.counts["unknown"]) == (0, 40)
 
 
