@@ -1,6 +1,6 @@
 """What a bundle holds. The small parts are JSON documents, and the rows are arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -113,6 +113,7 @@ class Documents(Entry):
     uploads: list[UploadEntry]
     events: list[EventEntry]
     pilot: dict[str, list[float]] | None
+    erased: list[tuple[Count, Count]] = []  # a unit's place, and how many decisions came before its erasure
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +122,10 @@ class Record:
     sheets: list[Sheet]
     observations: list[np.ndarray]  # for each sheet, OBSERVATION rows; an upload is named by its revision
     units: list[tuple[Any, ...]]  # label, stratum, cluster, wave, covariates
+
+    def __post_init__(self) -> None:
+        if any(unit >= len(self.units) for unit, _ in self.documents.erased):
+            raise BadBundle("record.json lists an erased unit that is not in units.csv.")
 
     @cached_property
     def designs(self) -> dict[int, Design]:
@@ -157,4 +162,6 @@ class Record:
         before = [each for each in earlier if each.after == entry.after - 1]
         previous = Decision.from_dict(before[-1].state) if entry.after else None
         pilot = Pilot.from_columns(design, self.documents.pilot) if self.documents.pilot else None
-        return History(tuple(played), previous, Roster.from_units(design, self.units[: entry.units]), pilot)
+        roster = Roster.from_units(design, self.units[: entry.units])
+        withdrawn = tuple(unit for unit, decisions in self.documents.erased if decisions <= place)
+        return History(tuple(played), previous, roster and replace(roster, withdrawn=withdrawn), pilot)

@@ -20,8 +20,9 @@ from experiments_app.models import (
     User,
     bulk,
 )
+from experiments_app.models.rosters import Erasures
 
-from . import batches, details, rosters, sheets
+from . import batches, details, register, rosters, sheets
 from .changes import Refusal, locked, record
 
 Row = TypeVar("Row", bound=models.Model)
@@ -64,12 +65,14 @@ def _restore(study: Study, user: User, source: Record) -> None:
             _create(Decision, entry, {"version"}, study=study, protocol=protocols[entry.version])
             for entry in documents.decisions
         ]
+        if erased := documents.erased:
+            Erasures.objects.create(study=study, units=erased, unrecognisable=[place for place, _ in erased])
         for event in documents.events:
             _create(Event, event, study=study)
         if columns := documents.pilot:
             Pilot.objects.create(study=study, name="pilot", size=len(next(iter(columns.values()))), columns=columns)
     if layout := source.design.roster:
-        entries = [rosters.Entry._make([*unit, [""] * len(layout.carry)]) for unit in source.units]
+        entries = [register.Entry._make([*unit, [""] * len(layout.carry)]) for unit in source.units]
         with rosters.staged(study, "units.csv", entries) as file:
             study.roster_files.filter(pk=file.pk).update(published=True)
     issued = []

@@ -28,7 +28,7 @@ def state(decision: Decision) -> State:
 
 
 def request(*, study: Study, decision: Decision) -> None:
-    with locked(study) as study:
+    with locked(study, archived_too=True) as study:
         if state(study.decisions.get(pk=decision.pk)) in ("absent", "failed"):
             jobs.queue(study, Job.Kind.DETAIL, decision=decision.pk)
 

@@ -1,0 +1,166 @@
+"""Erasing one participant's identifiers. Their treatments, results and covariates stay."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from experiments_app import queries
+from experiments_app.erased import GROUPS, Erased, is_placeholder, is_telling, placeholder
+from experiments_app.models import Pilot, Study, Unit, User, bulk
+from experiments_app.models.wiping import empty_log
+from experiments_app.tabular import id_key
+from experiments_app.tabular.findings import quoted
+
+from . import batches
+from .changes import Refusal, WrongStatus, locked, record, require_idle
+
+
+class Row(NamedTuple):
+    pk: int
+    label: str
+    stratum: str
+    cluster: str
+    carried: list[str]
+
+
+@dataclass(frozen=True)
+class Participant:
+    place: int  # on the roster, from 0
+    unit: Row
+
+
+def find(study: Study, text: str) -> Participant:
+    """By an id on the roster, or on any sheet that the study has issued."""
+    if study.design.roster is None:
+        raise Refusal("This study has no roster, so it holds nobody's identifiers.", "participant")
+    key = _assigned(study, text)
+    if key is None:
+        wanted = id_key(text)
+        key = next((pk for pk, label in queries.units(study, "pk", "label") if id_key(label) == wanted), None)
+    erased = Erased(study)
+    if key is None and not erased.has(text):
+        raise Refusal(f"{quoted(text)} is neither on the roster nor on a sheet of this study.", "participant")
+    if key is None or (place := _place(study, key)) in erased.places:
+        raise Refusal("This participant's identifiers have been erased already.", "participant")
+    return Participant(place, Row(*Unit.objects.values_list(*Row._fields).get(pk=key)))
+
+
+def erase(*, study: Study, user: User, participant: str) -> str:
+    """Returns what now stands in for their id. The roster is searched before the lock is taken."""
+    found, seen_at = find(study, participant), study.updated_at
+    copies = _Copies(study, found.unit)
+    with locked(study, archived_too=True) as study:
+        require_idle(study)  # the decision under way could draw them
+        if study.updated_at != seen_at:
+            raise WrongStatus("The study changed while the participant was being looked for. Try again.")
+        erased = Erased(study)
+        label = placeholder(len(erased.places) + 1)
+        copies.overwrite(label)
+        _redact_notes(study, copies.telling, label)
+        study.waiting_files.all().delete()
+        prints = {erased.fingerprint(found.unit.label, role) for role in ("id", *copies.groups)}
+        erased.stored.fingerprints = sorted({*erased.stored.fingerprints, *prints})
+        erased.stored.units.append([found.place, study.decisions.count()])
+        erased.stored.save()
+        if study.status == Study.Status.WAITING and not study.archived:
+            batches.reconsider(study)  # the smaller batch on offer may have counted on them
+        record(study, user, "participant_erased")
+        transaction.on_commit(empty_log, robust=True)
+    return label
+
+
+class _Copies:
+    """Where the roster repeats one unit's identifiers."""
+
+    def __init__(self, study: Study, unit: Row) -> None:
+        self.study, self.unit, self.key = study, unit, id_key(unit.label)
+        self.groups = [role for role in GROUPS if self._named_after_unit(role)]
+        self.mentions: dict[int, list[str | None]] = {}  # other units' carried cells, with None for this one's id
+        layout = study.design.roster
+        assert layout is not None
+        renamed = {getattr(layout, role) for role in self.groups}
+        # Another unit's 17 may be an age, unless the column is known to hold such ids.
+        searched = [name in renamed or is_telling(unit.label) for name in layout.carry]
+        own = set(unit.carried)
+        for pk, cells in queries.units(study, "pk", "carried") if layout.carry else ():
+            if pk != unit.pk:
+                own.difference_update(cells)  # a district that others share names nobody
+                kept = [None if on and id_key(c) == self.key else c for on, c in zip(searched, cells, strict=True)]
+                if None in kept:
+                    self.mentions[pk] = kept
+        self.telling = [text for text in {unit.label, *own} if is_telling(text) and not is_placeholder(text)]
+
+    def overwrite(self, label: str) -> None:
+        mentions = self.mentions.items()
+        bulk.update(
+            Unit, "carried", [(json.dumps([label if c is None else c for c in row]), pk) for pk, row in mentions]
+        )
+        Unit.objects.filter(pk=self.unit.pk).update(label=label, carried=[""] * len(self.unit.carried))
+        for file in self.study.roster_files.all():
+            units = Unit.objects.filter(pk__range=file.keys)
+            if not file.published:  # read before this erasure, so it can never be published
+                units.delete()
+            for role in self.groups:
+                units.filter(**{role: getattr(self.unit, role)}).update(**{role: label})
+
+    def _named_after_unit(self, role: str) -> bool:
+        """Unit 1 is in village 1 by chance, unless every other village also bears the id of one of its units."""
+        if id_key(getattr(self.unit, role)) != self.key:
+            return False
+        if not self.key.isdecimal() or is_telling(self.key):
+            return True
+        named: dict[str, bool] = defaultdict(bool)
+        for label, group in queries.units(self.study, "label", role):
+            named[group] |= id_key(label) == id_key(group)
+        return all(named.values())
+
+
+def _assigned(study: Study, text: str) -> int | None:
+    """The key of the unit that has this assignment id."""
+    serial = int(study.id_scheme.serials([text.strip()])[0])
+    for batch in [*queries.batches(study), *queries.voided_batches(study)]:
+        if 0 <= (row := serial - batch.first_serial) < batch.size:
+            return queries.assignments(batch).get(pk=batch.first_key + row).unit_id
+    return None
+
+
+def _place(study: Study, key: int) -> int:
+    return sum(min(file.size, max(key - file.first_key, 0)) for file in queries.roster_files(study))
+
+
+def _notes(study: Study) -> Iterator[tuple[QuerySet[Any], str]]:
+    """Each column that holds text which a member typed, a file's name or an error."""
+    yield study.protocols.all(), "reason"
+    yield study.batches.all(), "void_reason"
+    yield study.uploads.all(), "retraction_reason"
+    yield study.uploads.all(), "name"
+    yield study.roster_files.all(), "name"
+    yield Pilot.objects.filter(study=study), "name"
+    yield study.jobs.exclude(error=""), "error"
+
+
+def _redact_notes(study: Study, identifiers: list[str], label: str) -> None:
+    if not identifiers:
+        return
+    longest_first = sorted(identifiers, key=len, reverse=True)
+    spellings = "|".join(r"[\s_]+".join(map(re.escape, text.split())) for text in longest_first)
+    pattern = re.compile(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", re.IGNORECASE)
+    for rows, column in _notes(study):
+        for pk, text in list(rows.values_list("pk", column)):
+            if pattern.search(text):
+                rows.filter(pk=pk).update(**{column: pattern.sub(label, text)})
+    for pk, details in list(study.events.values_list("pk", "details")):
+        typed = {key: pattern.sub(label, str(details[key])) for key in ("reason", "error") if key in details}
+        if details | typed != details:
+            study.events.filter(pk=pk).update(details=details | typed)
+    # A cell that was not a number may have been remembered as a label, or as a code for no answer.
+    if "missing" in study.reading:
+        study.reading["missing"] = [code for code in study.reading["missing"] if not pattern.search(str(code))]
+    for name, meanings in study.reading.get("labels", {}).items():
+        study.reading["labels"][name] = {text: to for text, to in meanings.items() if not pattern.search(text)}
