@@ -15,7 +15,6 @@ from experiments_app.engine import rehearsal as engine
 from experiments_app.engine.rehearsal.guess import PILOT
 from experiments_app.engine.sheet import Pilot, Roster
 from experiments_app.models import Job, Protocol, Rehearsal, RehearsalChunk, Study, User
-from experiments_app.models import Pilot as StoredPilot
 
 from . import drafts, jobs
 from .changes import Refusal, WrongStatus, locked, require_draft
@@ -23,7 +22,7 @@ from .changes import Refusal, WrongStatus, locked, require_draft
 STATUSES = ("running", "done", "cancelled", "failed")
 # Keys of a design that can change without changing what a rehearsal of it says.
 INCIDENTAL = ("name", "seed")
-INPUT_EVENTS = ("units_added", "roster_removed", "pilot_imported", "pilot_removed")
+INPUT_EVENTS = ("units_added", "roster_removed", "pilot_imported", "pilot_removed", "participant_erased")
 
 
 @dataclass(frozen=True)
@@ -113,8 +112,10 @@ def start(*, study: Study, guess: Any) -> Progress:
         require_draft(study, "it is too late to rehearse it")
         design = study.design
         guessed = engine.Guess.from_dict(guess, design)
-        if guessed.shape == PILOT and not StoredPilot.objects.filter(study=study).exists():
-            raise Refusal("This draft has no pilot. Import one, or choose a shape.", "shape")
+        if guessed.shape == PILOT:
+            if not (pilot := histories.pilot(study)):
+                raise Refusal("This draft has no pilot. Import one, or choose a shape.", "shape")
+            engine.check_pilot(design, guessed, pilot)
         chunks = engine.plan_chunks(design, guessed)
         if earlier := latest(study):
             _stop(earlier.rehearsal)
@@ -159,7 +160,7 @@ def fix_warning(*, study: Study, user: User, fix: str) -> None:
 
 def run_chunk(job: Job, *, rehearsal: int, number: int, chunk: dict[str, Any]) -> None:
     """Computes outside any transaction, and commits only if this attempt is still the job's latest."""
-    with suppress(Rehearsal.DoesNotExist, Study.DoesNotExist, Http404):  # the draft was deleted, with its jobs
+    with suppress(Rehearsal.DoesNotExist, Study.DoesNotExist, Http404, WrongStatus):  # it was deleted or archived
         stored = Rehearsal.objects.get(pk=rehearsal)
         design = Design.from_dict(stored.document)
         roster, pilot = _inputs(stored, stored.created_at)

@@ -4,9 +4,10 @@ import pytest
 from django.utils import timezone
 
 from experiments_app import tasks
+from experiments_app.engine import DesignError
 from experiments_app.engine import rehearsal as engine
 from experiments_app.models import Job, RehearsalChunk
-from experiments_app.services import drafts, files, jobs, pilots, rehearsals, worker
+from experiments_app.services import deletion, drafts, files, jobs, pilots, rehearsals, worker
 from experiments_app.tabular import Choices
 from tests.rehearsing import brief, run, start  # noqa: F401
 from tests.studies import draft, fresh, launched, results, sheet_rows, upload
@@ -23,8 +24,8 @@ def before_each_chunk(monkeypatch, action):
     monkeypatch.setattr(engine, "run_chunk", lambda *given: (action(*given), real(*given))[1])
 
 
-def import_pilot(study, owner):
-    content = "\n".join(["price,spent", *(f"{1 + n % 10},{n % 10 + n % 3}" for n in range(40))]).encode()
+def import_pilot(study, owner, rows=40):
+    content = "\n".join(["price,spent", *(f"{1 + n % 10},{n % 10 + n % 3}" for n in range(rows))]).encode()
     pilots.import_pilot(study=study, user=owner, name="p", content=content, choices=Choices(), consent=files.Consent())
 
 
@@ -96,7 +97,7 @@ def test_a_new_rehearsal_cancels_the_last_and_its_chunk_under_way(owner):
 
 def test_a_draft_can_be_deleted_under_a_chunk(owner, monkeypatch, caplog):
     start(study := draft(owner))
-    before_each_chunk(monkeypatch, lambda *given: drafts.delete_draft(study=study))
+    before_each_chunk(monkeypatch, lambda *given: deletion.delete_study(study=study))
     worker.run_owed_jobs()
     assert (Job.objects.count(), RehearsalChunk.objects.count(), caplog.text) == (0, 0, "")
 
@@ -122,3 +123,18 @@ def test_chunks_get_the_design_as_it_was_and_stop_when_the_pilot_changes(owner, 
     pilots.remove_pilot(study=study, user=owner)
     worker.run_owed_jobs()
     assert (now(study).status, now(study).done, now(study).inputs_changed) == ("cancelled", 1, True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "replay", "says"), [(9, False, "needs 10 results for spent, and has 9"), (10, True, "has two results")]
+)
+def test_too_small_a_pilot_is_refused_when_the_rehearsal_is_asked_for(owner, rows, replay, says):
+    import_pilot(study := draft(owner), owner, rows)
+    guess = {"shape": "pilot", "studies": 2, "replay": replay}
+    with pytest.raises(DesignError, match=says):
+        rehearsals.start(study=study, guess=guess)
+    assert not Job.objects.exists()
+    import_pilot(study, owner, rows + 1)
+    rehearsals.start(study=study, guess=guess)
+    worker.run_owed_jobs()
+    assert now(study).status == "done"

@@ -16,10 +16,10 @@ from ..inference.cautious import SMOOTH
 from ..shapes import random_curve
 from ..sheet import History, Pilot
 from .guess import Guess, lead_outcome, limits_of, simulated_outcomes
+from .pilots import gates_in, rows_to_fit
 from .truths import NODES, Curve, Model, Scatter, is_control, within_ranges
 
 LEVELS = 33  # of a limited number's mean, at which its distribution is worked out
-LEAST_PILOT = 10  # rows: fewer say next to nothing of the noise
 MOST_BENDING = 8  # the log of the power to which a curve may be raised
 BLOCK = 4096  # treatments at which a fit is read at a time, which bounds memory
 WIDEST = 0.95  # of the largest variance that a mean allows between two limits
@@ -132,31 +132,16 @@ def _completed(
 def fitted(design: Design, guess: Guess, pilot: Pilot) -> Model:
     """A smooth fit to each outcome of the pilot. A number's noise is drawn from its residuals."""
     columns, rng = design.completed(pilot.outcomes), np.random.default_rng(0)
-    means, scatters, gates = {}, {}, _gates(design, columns)
+    means, scatters, gates = {}, {}, gates_in(design, columns)
     for outcome in (outcome for outcome in design.outcomes if outcome.name in design.needed_outcomes):
         name, column = outcome.name, columns[outcome.name]
-        usable = ~np.isnan(column) & (columns[gates[name]] != 0 if name in gates else True)
-        if usable.sum() < LEAST_PILOT:
-            raise DesignError({"shape": f"The pilot needs {LEAST_PILOT} results for {name}. Choose a shape instead."})
+        usable = rows_to_fit(name, columns, gates)
         treatments, column = pilot.treatments[usable], column[usable]
         fit = _smooth_fit(design, Pilot(treatments, {name: column}), outcome, rng)
         means[name] = _with_control(design, guess, fit) if outcome == lead_outcome(design) else fit
         if outcome.kind == "number":
             scatters[name] = _residual_scatter(outcome, column - fit(treatments), rng)
     return _completed(design, guess, means, scatters, gates)
-
-
-def _gates(design: Design, columns: dict[str, np.ndarray]) -> dict[str, str]:
-    """Those declared, and those plain from the data: no loan has a size unless it was taken up."""
-    used = [outcome for outcome in design.outcomes if outcome.name in design.needed_outcomes]
-    gates = {}
-    for outcome in used:
-        for gate in used:
-            closed = columns[outcome.name][columns[gate.name] == 0]
-            plain = (gate.kind, outcome.kind) == ("binary", "number") and len(closed) and not (abs(closed) > 0).any()
-            if gate.name == outcome.zero_when or (plain and not outcome.zero_when):
-                gates[outcome.name] = gate.name
-    return gates
 
 
 def _smooth_fit(design: Design, pilot: Pilot, outcome: Outcome, rng: np.random.Generator) -> Curve:

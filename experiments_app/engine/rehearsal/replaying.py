@@ -1,15 +1,14 @@
 """A truth that answers each assignment with a random row of real data, at the nearest treatment."""
 
-from typing import Any
-
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..design import Design, DesignError
+from ..design import Design
 from ..fitting.rows import evaluate
 from ..geometry.space import Space
 from ..sheet import Pilot
 from .guess import Guess, simulated_outcomes
+from .pilots import rows_to_replay
 from .truths import Luck, is_control, weighted_moments, within_ranges
 
 MAX_TIES = 12  # a gap in a grid of six factors has this many neighbours
@@ -21,21 +20,10 @@ class Replay:
 
     def __init__(self, design: Design, guess: Guess, data: Pilot) -> None:
         self.design, self.space = design, Space.of(design)
-        columns: dict[str, Any] = {**guess.others, **design.completed(data.outcomes)}
         self.names = [outcome.name for outcome in simulated_outcomes(design)]
-        rows = np.column_stack([np.broadcast_to(columns[name], len(data.treatments)) for name in self.names])
-        inside = (within_ranges(design, data.treatments) == data.treatments).all(1)
-        complete = ~np.isnan(rows).any(1)
-        if not (complete & inside).any():
-            raise DesignError({"shape": "The data have no result for a treatment within the factors' ranges."})
-        usable = complete & (inside | is_control(design, data.treatments))
-        treatments, group, self.sizes = np.unique(
-            data.treatments[usable], axis=0, return_inverse=True, return_counts=True
-        )
-        if self.sizes.max() < 2:
-            message = "No treatment has two results in the data, so a replay would have no noise. Fit them instead."
-            raise DesignError({"replay": message})
-        self.rows = rows[usable][np.argsort(group.ravel(), kind="stable")].astype(float)
+        given, rows = rows_to_replay(design, guess, data)
+        treatments, group, self.sizes = np.unique(given, axis=0, return_inverse=True, return_counts=True)
+        self.rows = rows[np.argsort(group.ravel(), kind="stable")].astype(float)
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.control = np.flatnonzero(is_control(design, treatments))
         self.inside = np.flatnonzero((within_ranges(design, treatments) == treatments).all(1))
