@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from experiments_app.engine.design import Design, Factor
+from experiments_app.engine.geometry.space import Space
 
 DASH = "–"  # stands for a number that is not known
+DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def exact(value: float) -> str:
@@ -63,11 +65,18 @@ def with_unit(number: str, unit: str | None) -> str:
     if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":  # a currency sign
         cents = "0" if number[-2:-1] == "." else ""
         return f"{unit}{number}{cents}".replace(f"{unit}−", f"−{unit}")
-    return f"{number}\N{NO-BREAK SPACE}{unit}" if unit else number
+    return f"{number}\N{NO-BREAK SPACE}{isolated(unit)}" if unit else number
+
+
+def isolated(text: str) -> str:
+    """Text whose direction cannot reorder the figures beside it, as a unit in Arabic or a pasted override would."""
+    text = DIRECTION_CONTROLS.sub("", text)
+    leftwards = any(unicodedata.bidirectional(character) in ("R", "AL", "AN") for character in text)
+    return f"\N{FIRST STRONG ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}" if leftwards else text
 
 
 def labelled(name: str, unit: str | None) -> str:
-    return f"{name} ({unit})" if unit else name
+    return f"{name} ({DIRECTION_CONTROLS.sub('', unit)})" if unit else name
 
 
 def level(factor: Factor, value: float) -> str:
@@ -98,6 +107,13 @@ def treatment(design: Design, values: Mapping[str, float]) -> str:
 
 def ranges(design: Design, bounds: Mapping[str, Sequence[float]]) -> str:
     return listed([f"{f.name} {span(f, bounds[f.name], f.unit)}" for f in design.factors])
+
+
+def region(design: Design, bounds: Mapping[str, Sequence[float]]) -> str:
+    """The box around a region. Its cubes can cross a constraint, so it is cut back, and its corners are qualified."""
+    if not design.constraints:
+        return ranges(design, bounds)
+    return f"{ranges(design, Space.of(design).trimmed(bounds))}, where {listed(design.constraints)}"
 
 
 def typeset(formula: str) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.design import Design
+from experiments_app.engine.geometry.space import Space
 
-from .figures import counted, exact, interval, listed, objective_unit, percent, ranges, treatment, with_unit
+from .figures import counted, exact, interval, listed, objective_unit, percent, ranges, region, treatment, with_unit
 
 
 def describe_decision(design: Design, decision: Decision) -> str:
@@ -112,7 +113,7 @@ def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
 
 def _where(design: Design, report: Mapping[str, Any]) -> str:
     best = "the best treatment other than the control" if design.control else "the best treatment"
-    within = ranges(design, report["region_bounds"])
+    within = region(design, report["region_bounds"])
     if report["conclusive"]:
         return f"With 95% confidence, {best} lies within {within}."
     return (
@@ -128,9 +129,8 @@ def about_as_good(design: Design, report: Mapping[str, Any]) -> str | None:
     if not (shown := report["about_as_good"]):
         return f"No treatment is shown to be within {tolerance} of the best."
     parts = shown["region"]
-    which = (
-        ranges(design, parts[0]) if len(parts) == 1 else f"the {len(parts):,} groups of treatments in the table below"
-    )
+    several = f"the {len(parts):,} groups of treatments in the table below"
+    which = ranges(design, Space.of(design).trimmed(parts[0])) if len(parts) == 1 else several
     these = f"Where {listed(design.constraints)}, these" if design.constraints else "These"  # a box can cross one
     return f"{these} are about as good as the best, being shown with 95% confidence to be within {tolerance}: {which}."
 

@@ -88,6 +88,24 @@ def test_about_as_good_is_not_said_of_what_a_constraint_forbids():
     design = Design.from_dict(DESIGN | {"tolerance": 2, "constraints": ["price <= 4"]})
     sentence = about_as_good(design, {"about_as_good": {"region": [{"price": [3, 5]}]}})
     assert sentence.startswith("Where price <= 4, these are about as good")
+    assert sentence.endswith("price 3 to 4\N{NO-BREAK SPACE}dollars.")
+
+
+@pytest.mark.parametrize(
+    ("constraint", "quoted"),
+    [
+        ("n <= 70", "n 50 to 70 and p 20 to 60"),
+        ("n + p <= 95", "n 50 to 75 and p 20 to 40"),
+        ("p > n - 20", "n 50 to 80 and p 30 to 60"),
+        ("n + p <= 200", "n 50 to 100 and p 20 to 60"),
+    ],
+)
+def test_a_region_is_never_quoted_past_a_constraint(constraint, quoted):
+    factors = [{"name": "n", "low": 0, "high": 100}, {"name": "p", "low": 0, "high": 100, "step": 10}]
+    design = Design.from_dict(DESIGN | {"factors": factors, "constraints": [constraint]})
+    found = {"best": {"n": 50, "p": 40}, "gain": gain(1, 3), "region_bounds": {"n": [50, 100], "p": [20, 60]}}
+    verdict = judge(design, empty_report() | found | {"conclusive": True, "baseline": "average"}, True)
+    assert f"lies within {quoted}, where {constraint}." in str(verdict)
 
 
 @pytest.mark.parametrize(

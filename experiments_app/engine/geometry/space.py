@@ -8,7 +8,7 @@ mark      where a cube starts or stops: an index into the deliverable values of 
 Arrays of points are (n, d), with one column per factor.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..design import Design
 
 RESOLUTION = 1e-4  # a factor with no step is rounded to about this share of its range, so that sheets are readable
+TRIM_POINTS = 10_001  # along a range: finer than a page shows its ends
 
 
 class Axis:
@@ -169,6 +170,17 @@ class Space:
             if sign[0] in ">=":
                 forbidden |= second[0] - first[1] > ROUNDING * np.abs(second[0])
         return forbidden
+
+    def trimmed(self, bounds: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
+        """A box without the ends of its ranges that the constraints rule out, whatever the other factors are."""
+        box, trimmed = np.array([bounds[name] for name in self.names], dtype=float), {}
+        for k, axis in enumerate(self.axes):
+            values = np.r_[box[k], axis.deliverable(np.linspace(*axis.unit(box[k]), TRIM_POINTS)).clip(*box[k])]
+            lowest, highest = (np.tile(corner, (len(values), 1)) for corner in box.T)
+            lowest[:, k] = highest[:, k] = values
+            left = values[~self.surely_forbids(lowest, highest)]
+            trimmed[self.names[k]] = [float(left.min()), float(left.max())] if len(left) else box[k].tolist()
+        return trimmed
 
     def by_axis(self, step: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
         """Call step(axis, its column of each array) for every axis, and put the columns together."""
