@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from .storable import unstorable
+
 LONGEST_TITLE = 255  # characters; Excel allows 31
 # What holds for a survey. The rest, such as what 1,234 means or which batch is meant, holds only for one file.
 LASTING = {"id_column", "columns", "labels", "missing", "codes", "percent", "repeats", "unfinished", "zeros"}
@@ -63,6 +65,8 @@ class Choices:
     def settle(self, key: str, value: Any) -> "Choices":
         """These choices and one more: the answer to the question with this key."""
         name, _, entry = key.partition(".")
+        if found := unstorable([key, value]):
+            raise BadChoice(name, f"This choice holds {found}. Remove it.")
         change: Any
         if name in ("columns", "codes", "ids", "labels", "earlier"):
             entries = _mapping(key, {entry: value} if entry else value or {})
