@@ -4,6 +4,9 @@ from django.urls import include, path
 
 from experiments_app.api.health import healthz
 
+handler400 = "blin_site.failures.bad_request"
+handler500 = "blin_site.failures.server_error"
+
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include("experiments_app.api.urls")),

@@ -16,7 +16,7 @@ from experiments_app.services.changes import Refusal, WrongStatus
 from experiments_app.services.files import Unsettled
 from experiments_app.tabular import BadChoice, UnreadableFile
 
-SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace", "unusual": "accept_unusual"}
+SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace", "unusual": "accept_unusual", "taken": "skip_taken"}
 
 
 def as_response(error: Exception, context: dict[str, Any]) -> Response | None:

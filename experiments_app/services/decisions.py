@@ -52,7 +52,7 @@ def _publish(study: Study, decision: Decision, batch: Batch | None, shortfall: d
     study.decisions.filter(after=decision.after).update(live=False)
     decision.save()
     study.current_batch = decision.after or None
-    if not batch and study.revision > decision.revision:
+    if not batch and _changed_since(study, decision.revision):
         queue_decision(study)  # results came in meanwhile, and no later batch will take them up
     elif not batch:
         study.status, study.shortfall = Study.Status.WAITING if shortfall else Study.Status.FINISHED, shortfall
@@ -60,7 +60,16 @@ def _publish(study: Study, decision: Decision, batch: Batch | None, shortfall: d
     if batch:
         sheets.publish(study, None, batch, decision)
     elif study.status == Study.Status.FINISHED:
+        record(study, None, "finished", batch=decision.after)
         details.request(study=study, decision=decision)
+    elif study.status == Study.Status.WAITING and shortfall:
+        record(study, None, "waiting", batch=decision.after + 1, needs=shortfall["kind"])
+
+
+def _changed_since(study: Study, revision: int) -> bool:
+    """A file that is sent again, because its answer was lost, raises the revision and changes nothing."""
+    repeats = queries.uploads(study).filter(revision__gt=revision, counts__saved=0)
+    return study.revision - revision > repeats.count()
 
 
 def _hold(job: Job, number: int, concerns: list[dict[str, Any]]) -> None:

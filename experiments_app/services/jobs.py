@@ -2,17 +2,19 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db import Error, connection, transaction
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
+from django.http import Http404
 from django.utils import timezone
 
-from blin_site.celery import app
-from experiments_app.models import Job, Study, User
+from blin_site.celery import send
+from experiments_app.models import Job, Membership, Study, User
 from experiments_app.models.work import ATTEMPTS
 
 from .changes import locked, record
@@ -21,8 +23,12 @@ logger = logging.getLogger(__name__)
 
 # How long a killed worker's job waits before it is taken up again.
 LEASE = timedelta(seconds=10)
+# A job that takes its worker down looks just like one that was unlucky. So past its limit it gets this many more
+# attempts, each with twice the lease of the last: it fails only if it has stopped its worker for an hour and a half.
+SLOW_ATTEMPTS = 8
 WAKE_TASK = "blin.work"
 _NEVER = datetime(2000, 1, 1, tzinfo=UTC)  # earlier than any lease
+_excused: deque[int] = deque()  # jobs that are owed an attempt, once the database can be told
 
 
 def queue(study: Study, kind: Job.Kind, **arguments: Any) -> None:
@@ -37,10 +43,15 @@ def queue_many(study: Study, kind: Job.Kind, work: Iterable[dict[str, Any]]) -> 
 
 
 def wake() -> None:
-    try:
-        app.send_task(WAKE_TASK)
-    except Exception as error:  # whatever the broker's trouble, the job is stored and the sweep will find it
-        logger.warning("Could not wake the worker: %s", error)
+    """From a thread of its own, so that no request waits for a broker that hangs."""
+
+    def try_to_send() -> None:
+        try:
+            send(WAKE_TASK)
+        except Exception as error:  # whatever the broker's trouble, the job is stored and the sweep will find it
+            logger.warning("Could not wake the worker: %s", error)
+
+    threading.Thread(target=try_to_send, name="wake", daemon=True).start()
 
 
 def claimable() -> QuerySet[Job]:
@@ -49,13 +60,23 @@ def claimable() -> QuerySet[Job]:
 
 def claim() -> Job | None:
     """Starts a new attempt at the most urgent job."""
+    while _excused:
+        Job.objects.filter(pk=_excused[0]).update(attempt_limit=F("attempt_limit") + 1)
+        _excused.popleft()
     while job := _most_urgent():
-        if job.attempt >= job.attempt_limit:
-            fail(job, "The worker stopped every time it tried.")
-        elif _attempt(job).update(attempt=F("attempt") + 1, free_at=timezone.now() + LEASE):
-            job.attempt += 1
+        if job.attempt >= job.attempt_limit + SLOW_ATTEMPTS:
+            fail(job, "The worker stopped every time it tried. The server may be short of memory.")
+            continue
+        unclaimed = _attempt(job)
+        job.attempt += 1
+        if unclaimed.update(attempt=job.attempt, free_at=_lease_end(job)):
             return job
     return None
+
+
+def excuse(job: Job) -> None:
+    """An attempt that an outage cut short does not count. The job is taken up again when its lease lapses."""
+    _excused.append(job.pk)
 
 
 @contextmanager
@@ -66,7 +87,7 @@ def leased(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not ended.wait(LEASE.total_seconds() / 4):
             with suppress(Error):  # a lapsed lease costs a second attempt, and only one attempt can commit
-                _attempt(job).update(free_at=timezone.now() + LEASE)
+                _attempt(job).update(free_at=_lease_end(job))
             connection.close()
 
     threading.Thread(target=renew, name="lease", daemon=True).start()
@@ -83,13 +104,18 @@ def complete(job: Job) -> bool:
 
 def fail(job: Job, error: str) -> None:
     """Only a failed decision holds up its study. Other work shows its failure where its result would be."""
-    if job.kind != Job.Kind.DECIDE:
-        _attempt(job).update(status=Job.Status.FAILED, error=error)
-        return
-    with locked(job.study) as study:
-        if _attempt(job).update(status=Job.Status.FAILED, error=error):
+    with suppress(Study.DoesNotExist, Http404), locked(job.study, archived_too=True) as study:  # it may be deleted
+        if not _attempt(job).update(status=Job.Status.FAILED, error=error):
+            return
+        if job.kind == Job.Kind.DECIDE:
             study.status = Study.Status.FAILED
             record(study, None, "analysis_failed", error=error)
+        elif job.kind == Job.Kind.DETAIL:
+            record(study, None, "details_failed", error=error)
+        elif job.kind == Job.Kind.REHEARSE:
+            same = study.jobs.filter(status=Job.Status.FAILED, arguments__rehearsal=job.arguments["rehearsal"])
+            if same.count() == 1:  # its other chunks are likely to fail alike
+                record(study, None, "rehearsal_failed", error=error)
 
 
 def retry(*, study: Study, user: User) -> None:
@@ -103,13 +129,15 @@ def retry(*, study: Study, user: User) -> None:
 
 
 def _most_urgent() -> Job | None:
-    """Rehearsals take turns, a chunk each: first among their owners, then among each owner's studies."""
+    """Rehearsals take turns, a chunk each: first among the studies' first owners, then among each one's studies."""
     first = claimable().first()
     if first is None or first.kind != Job.Kind.REHEARSE:
         return first
+    owners = Membership.objects.filter(study=OuterRef("study"), role=Membership.Role.OWNER).order_by("pk")
     last_turns = list(
         Job.objects.filter(kind=Job.Kind.REHEARSE, study__in=claimable().values("study"))
-        .values_list("study__memberships__user", "study")
+        .annotate(owner=Subquery(owners.values("user")[:1]))
+        .values_list("owner", "study")
         .annotate(at=Max("free_at", filter=Q(attempt__gt=0), default=_NEVER))
         .order_by("at")
     )
@@ -118,6 +146,10 @@ def _most_urgent() -> Job | None:
         if job := claimable().filter(study=study).first():
             return job
     return claimable().first()
+
+
+def _lease_end(job: Job) -> datetime:
+    return timezone.now() + LEASE * (1 << max(0, job.attempt - job.attempt_limit))
 
 
 def _attempt(job: Job) -> QuerySet[Job]:

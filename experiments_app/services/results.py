@@ -3,11 +3,12 @@
 import base64
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import repeat
 from typing import Any
 
 import numpy as np
+from django.db import InterfaceError, OperationalError, transaction
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
@@ -26,7 +27,10 @@ def staged(study: Study, user: User, name: str, *, imputed: bool = False) -> Ite
     try:
         yield upload
     finally:
-        Upload.objects.filter(pk=upload.pk, revision=None).delete()
+        # What an outage leaves, the sweep deletes. The lock waits for a commit whose answer was lost on the way.
+        with suppress(OperationalError, InterfaceError), transaction.atomic():
+            for pending in Upload.objects.select_for_update().filter(pk=upload.pk, revision=None):
+                pending.delete()
 
 
 def write(upload: Upload, batch: Batch, values: histories.Values, chosen: NDArray[np.bool_]) -> None:

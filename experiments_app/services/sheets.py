@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import numpy as np
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, Max
 
 from experiments_app import histories
@@ -31,7 +31,8 @@ def staged(study: Study, number: int, sheet: Sheet) -> Iterator[Batch]:
         write_rows(batch, sheet)
         yield batch
     finally:
-        discard_if_pending(batch)
+        with suppress(OperationalError, InterfaceError):  # what an outage leaves, the sweep deletes
+            discard_if_pending(batch)
 
 
 def publish(study: Study, user: User | None, batch: Batch, decision: Decision) -> None:

@@ -13,13 +13,13 @@ def upload_results(
     *, study: Study, user: User, name: str, content: bytes, choices: Choices, consent: files.Consent
 ) -> Upload:
     """Stores all of a file's new values or none. A batch that then has a result in every row closes."""
-    seen = preview(study, content, choices)
+    seen = preview(study, content, choices, user)
     require_settled(seen, consent)
     with results.staged(study, user, name) as upload:
         for part in seen.batches:
             results.write(upload, part.batch, part.values, part.to_save)
         with locked(study) as study:
-            if study.revision != seen.study.revision:
+            if (study.revision, study.updated_at) != (seen.study.revision, seen.study.updated_at):
                 seen = _catch_up(study, upload, seen, consent)
             study.reading = choices.remembered(seen.answers.signatures)
             _publish(study, user, upload, seen)
@@ -28,7 +28,9 @@ def upload_results(
 
 def require_settled(seen: Preview, consent: files.Consent) -> None:
     unknown = seen.matcher.unknown()  # lazy, so that nearest ids are not sought for rows that are being skipped
-    files.require_settled(seen.answers.questions, consent, seen.invalid, unknown, seen.changed, seen.unusual)
+    files.require_settled(
+        seen.answers.questions, consent, seen.invalid, unknown, seen.changed, seen.unusual, seen.taken
+    )
     if not seen.batches:
         raise UnreadableFile("No row of the file has an id that is on a sheet of this study.")
 
@@ -51,6 +53,7 @@ def _publish(study: Study, user: User, upload: Upload, seen: Preview) -> None:
     repeated = {str(batch.pk): part.values == part.stored for batch, part in touched}
     upload.repeated = {key: results.pack(cells) for key, cells in repeated.items() if cells.any()}
     late = sum(part.saved for batch, part in touched if batch.closed_at)
-    results.publish(study, user, upload, seen.counts | {"late": late, "set_aside": dict(seen.answers.set_aside)})
+    counts = seen.counts | {"late": late, "set_aside": dict(seen.answers.set_aside)}
+    results.publish(study, user, upload, counts | ({"doubts": seen.doubts} if seen.doubts else {}))
     for batch, part in touched:
         results.set_answered(study, user, batch, part.answered)

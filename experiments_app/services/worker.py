@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Study, Upload, WaitingFile
 from experiments_app.models.wiping import empty_log
 
-from . import batches, decisions, details, jobs, rehearsals, sheets
+from . import batches, decisions, details, jobs, outages, rehearsals, sheets
 
 logger = logging.getLogger(__name__)
 
@@ -24,31 +25,54 @@ RUNNERS: dict[int, Callable[..., None]] = {
 
 def run_owed_jobs() -> None:
     while job := jobs.claim():
-        if job.kind == Job.Kind.REHEARSE and jobs.claimable().exists():
-            jobs.wake()  # each worker calls the next, until all that there are have a chunk
         try:
-            with jobs.leased(job):
-                RUNNERS[job.kind](job, **job.arguments)
-        except (OperationalError, InterfaceError):
-            raise  # the database may recover: the lease lapses and the job is tried again
-        except Exception as error:  # the same data would raise it again, so ask a person
-            logger.exception("Job %s failed", job.pk)
-            jobs.fail(job, f"{type(error).__name__}: {error}")
+            _run(job)
+        except Exception:  # an outage, which may also have kept a failure from being stored
+            jobs.excuse(job)
+            raise
+
+
+def _run(job: Job) -> None:
+    if job.kind == Job.Kind.REHEARSE and jobs.claimable().exists():
+        jobs.wake()  # each worker calls the next, until all that there are have a chunk
+    try:
+        with jobs.leased(job):
+            RUNNERS[job.kind](job, **job.arguments)
+    except Exception as error:
+        if outages.behind(error):
+            raise
+        logger.exception("Job %s failed", job.pk)  # the same data would raise it again, so ask a person
+        jobs.fail(job, f"{type(error).__name__}: {error}")
 
 
 def sweep() -> None:
     """Shows that a worker is alive, keeps deadlines, makes up for lost messages and deletes what was abandoned."""
-    now = timezone.now()
-    Heartbeat.objects.update_or_create(pk=1, defaults={"at": now})
-    batches.close_due()
+    steps = [_beat, batches.close_due, _wake_if_owed, _delete_abandoned, _empty_log]
+    with ExitStack() as stack:  # runs every step, whichever of them raise
+        for step in reversed(steps):
+            stack.callback(step)
+
+
+def _beat() -> None:
+    Heartbeat.objects.update_or_create(pk=1, defaults={"at": timezone.now()})
+
+
+def _wake_if_owed() -> None:
     if jobs.claimable().exists():
         jobs.wake()
-    WaitingFile.objects.filter(created_at__lt=now - ABANDONED_AFTER).delete()
-    Upload.objects.filter(revision=None, created_at__lt=now - ABANDONED_AFTER).delete()
-    for study in Study.objects.filter(imported=True, memberships=None, updated_at__lt=now - ABANDONED_AFTER):
+
+
+def _delete_abandoned() -> None:
+    long_ago = timezone.now() - ABANDONED_AFTER
+    WaitingFile.objects.filter(created_at__lt=long_ago).delete()
+    Upload.objects.filter(revision=None, created_at__lt=long_ago).delete()
+    for study in Study.objects.filter(imported=True, memberships=None, updated_at__lt=long_ago):
         study.delete_with_rows()
-    for file in RosterFile.objects.filter(published=False, created_at__lt=now - ABANDONED_AFTER):
+    for file in RosterFile.objects.filter(published=False, created_at__lt=long_ago):
         file.delete_with_rows()
-    for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=now - ABANDONED_AFTER):
+    for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=long_ago):
         sheets.discard_if_pending(batch)
+
+
+def _empty_log() -> None:
     transaction.on_commit(empty_log, robust=True)

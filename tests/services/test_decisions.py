@@ -1,14 +1,18 @@
+import errno
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from experiments_app import queries
+from experiments_app import histories, queries
 from experiments_app.engine import Design, Experiment, narrowing
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Assignment, Batch, Job
 from experiments_app.services import batches, decisions, jobs, simulations, worker
 from experiments_app.services.changes import WrongStatus
-from tests.studies import fresh, launched, play_batch, results, sheet_rows, spent, upload
+from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, spent, upload
 
 CLASSIC = {"rule": {"name": "classic", "preset": "authors"}, "batches": None, "participants": 300}
 CONTROLLED = {"control": {"treatment": {"price": 12}, "share": 0.2}, "batches": [50, 30, 30]}
@@ -47,6 +51,7 @@ def test_every_change_leaves_an_event(owner):
         ("results_uploaded", owner),
         ("batch_closed", owner),
         ("decided", None),
+        ("finished", None),
     ]
 
 
@@ -80,12 +85,54 @@ def test_an_engine_fault_fails_one_study_until_it_is_retried(closed, owner, monk
     assert (fresh(closed).status, fresh(closed).current_batch, queries.failed_job(closed)) == ("collecting", 2, None)
 
 
-def test_a_job_that_keeps_killing_its_worker_is_given_up(closed):
-    attempts = 0
+def test_a_job_that_keeps_killing_its_worker_is_tried_ever_more_slowly_and_then_given_up(closed):
+    leases = []
     while jobs.claim():
-        attempts += 1
+        leases.append(round((Job.objects.get().free_at - timezone.now()).total_seconds(), -1))
         lapse_leases()
-    assert (attempts, fresh(closed).status) == (10, "failed")
+    assert leases == [10] * 10 + [20, 40, 80, 160, 320, 640, 1280, 2560]
+    assert fresh(closed).status == "failed"
+
+
+@pytest.mark.parametrize("error", [OperationalError("connection lost"), OSError(errno.ENOSPC, "No space left")])
+def test_an_outage_uses_up_no_attempts(closed, monkeypatch, error):
+    with monkeypatch.context() as patch:
+        patch.setattr(histories, "history", Mock(side_effect=error))
+        for _ in range(30):
+            with pytest.raises(type(error)):
+                worker.run_owed_jobs()
+            assert Job.objects.get().free_at <= timezone.now() + jobs.LEASE
+            lapse_leases()
+    worker.run_owed_jobs()
+    assert (fresh(closed).status, fresh(closed).current_batch) == ("collecting", 2)
+
+
+def test_a_faulty_statement_is_not_taken_for_an_outage(closed, monkeypatch):
+    monkeypatch.setattr(histories, "history", transaction.atomic(lambda *_: connection.cursor().execute("SELECT no")))
+    worker.run_owed_jobs()
+    assert fresh(closed).status == "failed"
+
+
+@pytest.mark.parametrize(("held_back", "versions"), [(0, 1), (1, 2)], ids=["sent again", "with a new result"])
+def test_a_file_during_the_last_analysis_reopens_it_only_if_it_says_something_new(owner, held_back, versions):
+    study = launched(owner, batches=[40])
+    rows = sheet_rows(study)
+    upload(study, owner, results(rows[held_back:]))
+    batches.close_batch(study=study, user=owner, number=1)
+    upload(study, owner, results(rows))
+    worker.run_owed_jobs()
+    assert queries.report_versions(study).count() == versions
+
+
+def test_rehearsals_take_turns_by_owner_however_many_members_a_study_has(owner, outsider, django_user_model):
+    first, second, others = draft(owner), draft(owner), draft(outsider)
+    for study in (first, second):
+        study.memberships.create(user=django_user_model.objects.create(email=f"{study.pk}@example.org"), role="owner")
+        study.memberships.create(user=outsider, role="viewer")
+    for study in (first, second, others):
+        jobs.queue_many(study, Job.Kind.REHEARSE, [{}] * 4)
+    turns = [jobs.claim().study for _ in range(8)]
+    assert [turns.count(study) for study in (first, second, others)] == [2, 2, 4]
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
