@@ -3,7 +3,6 @@
 import secrets
 from datetime import datetime
 
-from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from experiments_app import histories, queries
@@ -73,13 +72,6 @@ def set_deadline(*, study: Study, user: User, number: int, at: datetime | None, 
         record(study, user, "deadline_set", batch=number, at=at and at.isoformat(), share=batch.deadline_share)
 
 
-def close_due() -> None:
-    for batch in _due().select_related("study"):
-        with locked(batch.study) as study:
-            if still_due := _due().filter(pk=batch.pk).first():
-                close(study, None, still_due)
-
-
 def void_sheet(*, study: Study, user: User, number: int, reason: str, not_fielded: bool) -> None:
     """Withdraws a sheet that nobody has used. The decision before it is made again, on the same random stream."""
     reason = require_reason(reason)
@@ -123,8 +115,3 @@ def _open_batch(study: Study, number: int) -> Batch:
     if batch.status == Batch.Status.CLOSED:
         raise WrongStatus(f"Batch {number} is closed.")
     return batch
-
-
-def _due() -> QuerySet[Batch]:
-    enough = F("size") * F("deadline_share") - 1e-6  # 70% of 10 rows is 7, whatever the float says
-    return Batch.objects.filter(status=Batch.Status.OPEN, deadline__lte=timezone.now(), answered__gte=enough)

@@ -8,10 +8,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Study, Upload, WaitingFile
+from experiments_app.models import Batch, Heartbeat, Job, RosterFile, Upload, WaitingFile
 from experiments_app.models.wiping import empty_log
 
-from . import batches, decisions, details, jobs, outages, rehearsals, sheets
+from . import deadlines, decisions, deletion, details, jobs, notice_jobs, outages, rehearsals, sheets
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ ABANDONED_AFTER = timedelta(days=1)
 RUNNERS: dict[int, Callable[..., None]] = {
     Job.Kind.DECIDE: decisions.decide,
     Job.Kind.DETAIL: details.work_out,
+    Job.Kind.NOTIFY: notice_jobs.send,
     Job.Kind.REHEARSE: rehearsals.run_chunk,
 }
 
@@ -47,7 +48,7 @@ def _run(job: Job) -> None:
 
 def sweep() -> None:
     """Shows that a worker is alive, keeps deadlines, makes up for lost messages and deletes what was abandoned."""
-    steps = [_beat, batches.close_due, _wake_if_owed, _delete_abandoned, _empty_log]
+    steps = [_beat, deadlines.keep, _wake_if_owed, _delete_abandoned, _empty_log]
     with ExitStack() as stack:  # runs every step, whichever of them raise
         for step in reversed(steps):
             stack.callback(step)
@@ -66,12 +67,11 @@ def _delete_abandoned() -> None:
     long_ago = timezone.now() - ABANDONED_AFTER
     WaitingFile.objects.filter(created_at__lt=long_ago).delete()
     Upload.objects.filter(revision=None, created_at__lt=long_ago).delete()
-    for study in Study.objects.filter(imported=True, memberships=None, updated_at__lt=long_ago):
-        study.delete_with_rows()
     for file in RosterFile.objects.filter(published=False, created_at__lt=long_ago):
         file.delete_with_rows()
     for batch in Batch.objects.filter(status=Batch.Status.PENDING, issued_at__lt=long_ago):
         sheets.discard_if_pending(batch)
+    deletion.sweep(abandoned_before=long_ago)
 
 
 def _empty_log() -> None:

@@ -93,9 +93,13 @@ def test_postgresql_crashes_under_an_upload_a_download_and_a_decision(team):
 @pytest.fixture(scope="module", params=MODES)
 def cramped(request, tmp_path_factory):
     """Its database and its temporary files are on two small disks."""
-    with small_disk(200) as disk, small_disk(40) as temporary:
-        with Installation(request.param, tmp_path_factory.mktemp("cramped"), disk=disk, temporary=temporary) as site:
-            yield site, disk, temporary
+    folder = tmp_path_factory.mktemp("cramped")
+    with (
+        small_disk(200) as disk,
+        small_disk(40) as temporary,
+        Installation(request.param, folder, disk=disk, temporary=temporary) as site,
+    ):
+        yield site, disk, temporary
 
 
 @contextmanager
