@@ -15,7 +15,7 @@ from experiments_app.models.wiping import empty_log
 from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
 from experiments_app.tabular.source import TOO_LARGE
 
-from .changes import Refusal, require_launched
+from .changes import Refusal, locked, require_launched
 from .matching import PROBLEMS_LISTED
 
 PROGRESS_SECONDS = 0.4
@@ -72,7 +72,7 @@ def hold_file(
     if purpose == WaitingFile.Purpose.RESULTS:
         require_launched(study)
         choices = study.reading
-    with transaction.atomic():
+    with locked(study):
         waiting = WaitingFile.objects.create(
             study=study, user=user, name=name, size=len(content), purpose=purpose, choices=choices
         )

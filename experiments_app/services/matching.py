@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
 from experiments_app import histories, queries
+from experiments_app.erased import Erased
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Answers, Choices, Problem, Question, id_key
 from experiments_app.tabular.findings import quoted
@@ -38,15 +39,21 @@ class Matcher:
         self._issued = list(queries.batches(self.study))
         self._decoded = self.study.id_scheme.serials(self.answers.ids)
         self._units = np.full(len(self._decoded), -1)
+        self.erased = np.zeros(len(self._decoded), bool)
         self.serials = np.full(len(self._decoded), -1)  # for each id; -1 if it is on no live sheet
         for batch in self._issued:
             self.serials = np.where(within(batch, self._decoded), self._decoded, self.serials)
         if self.study.design.roster and (self.serials < 0).any():
             self._match_units(np.flatnonzero(self.serials < 0).tolist())
 
+    @property
+    def unmatched(self) -> NDArray[np.bool_]:
+        """An erased participant's rows are not among them, so that no nearest id is suggested in their place."""
+        return (self.serials < 0) & ~self.erased
+
     def unknown(self) -> Iterator[Problem]:
         voided, number = list(queries.voided_batches(self.study)), self.choices.batch
-        for count, at in enumerate(np.flatnonzero(self.serials < 0).tolist()):
+        for count, at in enumerate(np.flatnonzero(self.unmatched).tolist()):
             row, text = int(self.answers.rows[at]), self.answers.ids[at]
             if self._units[at] >= 0:
                 cause = f"is on the roster, but on no sheet {f'of batch {number}' if number else 'so far'}."
@@ -81,6 +88,9 @@ class Matcher:
     def _match_units(self, records: list[int]) -> None:
         keys = {at: id_key(self.answers.ids[at]) for at in records}
         self._units[records] = [self._roster.get(key, ("", -1))[1] for key in keys.values()]
+        if erased := Erased(self.study):
+            self.erased[records] = [self._units[at] < 0 and erased.has(key) for at, key in keys.items()]
+            keys = {at: key for at, key in keys.items() if not self.erased[at]}
         self._restore_zeros({at: key for at, key in keys.items() if self._units[at] < 0 and key.isdecimal()})
         found = [
             _serials_of(batch, self._units) for batch in self._issued if self.choices.batch in (None, batch.number)

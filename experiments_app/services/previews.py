@@ -13,6 +13,7 @@ from experiments_app import access, histories, queries
 from experiments_app.downloads.sheets import as_exported
 from experiments_app.engine.design import Outcome
 from experiments_app.engine.sheet import Played
+from experiments_app.erased import SET_ASIDE
 from experiments_app.models import Batch, Study, User
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
 
@@ -112,7 +113,7 @@ class Preview:
             "changed": _rows(part.replaced for part in self.batches),
             "late": sum(part.saved for part in self.batches if part.late),
             "missing": sum(part.missing for part in self.batches),
-            "unknown": int((self.matcher.serials < 0).sum()),
+            "unknown": int(self.matcher.unmatched.sum()),
             "invalid": len({problem.row for problem in self.answers.problems}),
         } | ({"taken": _rows(part.taken for part in self.batches)} if self.blind else {})
 
@@ -186,6 +187,8 @@ def preview(study: Study, content: bytes, choices: Choices, user: User) -> Previ
     if (renamed := as_exported(study, choices, answers.header)) != choices:
         answers = read(choices=renamed)
     matcher = Matcher(study, answers, choices)
+    if matcher.erased.any():
+        answers = replace(answers, set_aside=answers.set_aside | {SET_ASIDE: int(matcher.erased.sum())})
     answers = replace(answers, questions=[*answers.questions, *matcher.questions])
     answers, serials = merge_repeats(answers, matcher.serials, choices.repeats)
     blind = None if access.has(study, user, access.Ability.READ) else user
