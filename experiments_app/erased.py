@@ -3,8 +3,7 @@
 import hashlib
 from functools import cached_property
 
-from experiments_app.models import Study
-from experiments_app.models.rosters import Erasures
+from experiments_app.models import Erasures, Study
 from experiments_app.tabular import id_key
 
 SET_ASIDE = "rows of erased participants"

@@ -107,9 +107,9 @@ SENTENCES: dict[str, Callable[[Details], str]] = {
     "brought_back": lambda d: "Brought the study back from the archive.",
     "invited": lambda d: f"Invited {d.text('email') if d.has('email') else 'someone by link'} as {d.text('role')}.",
     "invitation_revoked": lambda d: f"Revoked an invitation{' to ' + d.text('email') if d.has('email') else ''}.",
-    "joined": lambda d: f"Joined the team as {d.text('role')}.",
-    "role_changed": lambda d: f"Changed the role of {d.text('email')} to {d.text('role')}.",
-    "member_removed": lambda d: f"Removed {d.text('email')} from the team.",
+    "joined": lambda d: f"Joined the team as {d.text('role')}, invited by {d.text('inviter')}.",
+    "role_changed": lambda d: f"Changed the role of {d.text('member')} from {d.text('was')} to {d.text('role')}.",
+    "member_removed": lambda d: f"Removed {d.text('member')} from the team.",
     "left": lambda d: "Left the team.",
 }
 

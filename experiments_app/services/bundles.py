@@ -10,6 +10,7 @@ from experiments_app.bundle.record import BadBundle, Entry, Record
 from experiments_app.models import (
     Batch,
     Decision,
+    Erasures,
     Event,
     Membership,
     Observation,
@@ -20,9 +21,8 @@ from experiments_app.models import (
     User,
     bulk,
 )
-from experiments_app.models.rosters import Erasures
 
-from . import batches, details, register, rosters, sheets
+from . import batches, deletion, details, register, rosters, sheets
 from .changes import Refusal, locked, record
 
 Row = TypeVar("Row", bound=models.Model)
@@ -53,7 +53,7 @@ def import_bundle(*, user: User, file: IO[bytes]) -> Study:
                 details.request(study=study, decision=queries.decisions(study).latest("after"))
     finally:
         if not study.memberships.exists():
-            study.delete_with_rows()
+            deletion.hide(study)
     return study
 
 

@@ -9,6 +9,8 @@ from django.shortcuts import get_object_or_404
 
 from experiments_app.models import Event, Study, User
 
+from . import notices
+
 MAX_REASON = 2000
 
 
@@ -54,13 +56,13 @@ def locked(study: Study, *, archived_too: bool = False) -> Iterator[Study]:
     Every change passes through here, so this is what keeps an archived study as it is.
     """
     with transaction.atomic():
-        study = get_object_or_404(Study.objects.select_for_update(), pk=study.pk)
+        study = get_object_or_404(Study.objects.select_for_update(), pk=study.pk, deleted_at=None)
         if study.archived and not archived_too:
             raise WrongStatus("This study is archived, so it cannot be changed. An owner can bring it back.")
         yield study
 
 
 def record(study: Study, user: User | None, kind: str, **details: Any) -> None:
-    """Saves a locked study together with the event that says what changed."""
+    """Saves a locked study together with the event that says what changed, and any notices of it."""
     study.save()
-    Event.objects.create(study=study, user=user, kind=kind, details=details)
+    notices.queue(Event.objects.create(study=study, user=user, kind=kind, details=details))

@@ -1,4 +1,4 @@
-"""Creating, editing, copying and deleting a design before it is launched."""
+"""Creating, editing and copying a design before it is launched."""
 
 import secrets
 from collections.abc import Mapping
@@ -55,12 +55,6 @@ def copy_study(*, study: Study, user: User) -> Study:
     document.pop("seed", None)
     document["name"] = study.name if study.name.endswith("(copy)") else f"{study.name[:100]} (copy)"
     return create_study(user=user, design=Design.from_dict(document))
-
-
-def delete_draft(*, study: Study) -> None:
-    with locked(study) as study:
-        require_draft(study, "it cannot be deleted")
-        study.delete_with_rows()
 
 
 def write_protocol(study: Study, design: Design, *, version: int, **details: Any) -> Protocol:

@@ -97,10 +97,8 @@ class _Copies:
         self.telling = [text for text in {unit.label, *own} if is_telling(text) and not is_placeholder(text)]
 
     def overwrite(self, label: str) -> None:
-        mentions = self.mentions.items()
-        bulk.update(
-            Unit, "carried", [(json.dumps([label if c is None else c for c in row]), pk) for pk, row in mentions]
-        )
+        filled = {pk: [label if cell is None else cell for cell in cells] for pk, cells in self.mentions.items()}
+        bulk.update(Unit, "carried", [(json.dumps(cells), pk) for pk, cells in filled.items()])
         Unit.objects.filter(pk=self.unit.pk).update(label=label, carried=[""] * len(self.unit.carried))
         for file in self.study.roster_files.all():
             units = Unit.objects.filter(pk__range=file.keys)

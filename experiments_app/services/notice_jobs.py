@@ -30,6 +30,8 @@ def send(job: Job, *, event: int, user: int) -> None:
         except OSError as error:
             logger.warning("Could not send a notice: %s", error)
             _put_off(job, others_too=not isinstance(error, SMTPRecipientsRefused))
+            if job.attempt >= job.attempt_limit:
+                jobs.fail(job, f"The mail server did not take it: {error}")
             return
     jobs.complete(job)
 

@@ -50,8 +50,9 @@ def queue(event: Event) -> None:
 
 
 def recipients(event: Event) -> QuerySet[User]:
+    """Whoever joined by a link may have typed any address, so it must have been proved."""
     wanting = event.study.memberships.filter(emailed=True).values("user")
-    return access.members_who(event.study, NOTICES[event.kind].told).filter(pk__in=wanting)
+    return access.members_who(event.study, NOTICES[event.kind].told).filter(pk__in=wanting, email_proved=True)
 
 
 def is_emailed(study: Study, user: User) -> bool:

@@ -11,8 +11,7 @@ from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
 from experiments_app.engine.specification.fieldwork import RosterLayout
 from experiments_app.erased import SET_ASIDE, Erased
-from experiments_app.models import Batch, RosterFile, Study, Unit, User, bulk
-from experiments_app.models.rosters import Erasures
+from experiments_app.models import Batch, Erasures, RosterFile, Study, Unit, User, bulk
 from experiments_app.tabular import Answers, Choices, Field, Problem, read_answers
 
 from . import batches, files

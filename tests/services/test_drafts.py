@@ -12,8 +12,6 @@ def test_launch_locks_the_design(owner):
     study = launched(owner)
     with pytest.raises(WrongStatus):
         drafts.edit_draft(study=study, user=owner, design=Design.from_dict(DESIGN | {"batches": [9]}))
-    with pytest.raises(WrongStatus):
-        drafts.delete_draft(study=study)
     assert fresh(study).design.to_dict() == DESIGN
 
 
