@@ -9,6 +9,7 @@ from django.http import FileResponse, Http404
 from experiments_app import histories, queries
 from experiments_app.bundle.archive import write_bundle
 from experiments_app.bundle.record import OBSERVATION, Documents, Entry, Record, SheetEntry, UploadEntry
+from experiments_app.erased import Erased
 from experiments_app.models import Batch, Event, Pilot, Study
 
 from .data import data_table
@@ -51,6 +52,7 @@ def _record(study: Study) -> Record:
                 for each in uploads
             ],
             "events": list(study.events.exclude(kind__in=Event.TEAM_KINDS)),
+            "erased": Erased(study).stored.units,
             "pilot": pilot and pilot.columns,
         }
     )

@@ -47,7 +47,7 @@ def invite(*, study: Study, user: User, role: str, site: str, email: str = "") -
         )
         record(study, user, "invited", role=role, email=email)
     link = (settings.SITE_URL or site.rstrip("/")) + reverse("invitation", args=[secret])
-    if not (email and settings.SENDS_MAIL):
+    if not (email and mail.carries_secrets()):
         return Invited(invitation, link)
     try:
         mail.send(email, "invitation", inviter=user.email, name=study.name, role=role, link=link, days=LIFETIME.days)

@@ -2,11 +2,17 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.mail import send_mail
 from django.template import Context
 from django.template.engine import Engine
 
 MAX_SUBJECT = 150
+
+
+def carries_secrets() -> bool:
+    """Whether a link that opens an account can be mailed. Built on a request's Host header, it could lead anywhere."""
+    return bool(settings.SENDS_MAIL and settings.SITE_URL)
 
 
 def send(to: str, template: str, **context: Any) -> None:

@@ -31,11 +31,6 @@ RECLAIM = Signer("reclaim", "email", "email_proved")
 CONFIRM = Signer("confirm", "email", "email_proved")
 
 
-def mails_links() -> bool:
-    """A stranger can ask for a reset, so its link is never built from the request's own Host header."""
-    return bool(settings.SENDS_MAIL and settings.SITE_URL)
-
-
 def reset_path(user: User, signer: Signer = RESET) -> str:
     return reverse("password-choose", args=[user.pk, signer.make_token(user)])
 

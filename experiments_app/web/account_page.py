@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from experiments_app.models import User
-from experiments_app.services import limits, passwords, tokens
+from experiments_app.services import limits, mail, passwords, tokens
 
 from .limits import limited, shows_limits
 from .study_views import Request, posted, refusals_on
@@ -39,7 +39,7 @@ def show(request: Request) -> HttpResponse:
         name, lifetime = form.cleaned_data["name"], timedelta(days=form.cleaned_data["days"])
         form, token = TokenForm(), tokens.create_token(user=request.user, name=name, lifetime=lifetime)
     context = {"form": form, "token": token, "tokens": tokens.tokens_of(request.user)}
-    return render(request, "account/show.html", context | {"by_mail": passwords.mails_links()})
+    return render(request, "account/show.html", context | {"by_mail": mail.carries_secrets()})
 
 
 @require_POST
@@ -58,7 +58,7 @@ def send_confirmation(request: Request) -> HttpResponse:
 
 
 def ask_to_confirm(request: HttpRequest, user: User) -> None:
-    if user.email_proved or not passwords.mails_links():
+    if user.email_proved or not mail.carries_secrets():
         return
     try:
         passwords.mail_confirmation(user)

@@ -11,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from experiments_app.models import User
-from experiments_app.services import accounts, limits, passwords
+from experiments_app.services import accounts, limits, mail, passwords
 
 from .account_forms import AddressForm, PasswordForm
 from .limits import network_of, shows_limits
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 @require_http_methods(["GET", "POST"])
 @shows_limits
 def forgotten(request: HttpRequest) -> HttpResponse:
-    form, by_mail, sent = AddressForm(posted(request)), passwords.mails_links(), False
+    form, by_mail, sent = AddressForm(posted(request)), mail.carries_secrets(), False
     if by_mail and form.is_valid():
         email = accounts.address(form.cleaned_data["email"])
         limits.RESETS_FROM_NETWORK.spend(network_of(request))

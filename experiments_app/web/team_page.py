@@ -3,7 +3,6 @@
 from urllib.parse import urlsplit
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -11,7 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from experiments_app.access import Ability
 from experiments_app.models import Membership, Study
-from experiments_app.services import invitations, members
+from experiments_app.services import invitations, mail, members
 from experiments_app.services.changes import Refusal
 
 from .limits import shows_limits
@@ -57,7 +56,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         "form": form,
         "invited": invited,
         "local": invited and urlsplit(invited.link or "").hostname in ("127.0.0.1", "localhost"),
-        "sends_mail": settings.SENDS_MAIL,
+        "sends_mail": mail.carries_secrets(),
     }
     return render(request, "team/show.html", context)
 

@@ -1,0 +1,55 @@
+"""An owner invites, a newcomer joins on a phone, forgets the password and is later removed."""
+
+import re
+
+from tests.journeys.conftest import PATIENCE, Visitor
+from tests.studies import DESIGN
+
+FIELD = "field@example.org"
+
+
+def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
+    owner = signed_in
+    owner.press("Account")
+    owner.fill({"Name": "nightly upload"})
+    owner.press("Create token")
+    token = owner.page.get_by_label("Your new token").input_value()
+    owner.inspect("account")
+    headers = {"Authorization": f"Token {token}"}
+    study = owner.page.request.post(f"{server.url}/api/v1/studies/", data=DESIGN, headers=headers).json()["id"]
+    assert owner.page.request.post(f"{server.url}/api/v1/studies/{study}/launch/", headers=headers).ok
+
+    owner.page.goto(f"{server.url}/studies/{study}/")
+    owner.press("Team")
+    owner.press("Invite")
+    link = owner.page.get_by_label("Link to pass on").input_value()
+    owner.inspect("team-link")
+
+    phone = Visitor(owner.page.context.browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True))
+    phone.page.set_default_timeout(PATIENCE)
+    phone.page.goto(link)
+    phone.inspect("invitation")
+    phone.page.set_viewport_size({"width": 375, "height": 700})
+    phone.fill({"Email": FIELD, "Password": "rain in march", "Repeat the password": "rain in march"})
+    phone.press("Create account and join")
+    phone.sees("Your role is field")
+    phone.press("Team")
+    phone.sees("Leave this study")
+    phone.inspect("team-as-field")
+
+    phone.press("Sign out")
+    phone.press("Forgotten your password?")
+    phone.sees("blin reset-password")
+    phone.page.goto(re.sub(r"http://[^/]+", server.url, server.run("reset-password", FIELD).strip()))
+    phone.fill({"Password": "sun in april", "Repeat the password": "sun in april"})
+    phone.press("Set password")
+    phone.sees(DESIGN["name"])
+
+    owner.press("Team")
+    owner.sees(FIELD)
+    owner.inspect("team")
+    owner.press(f"Remove {FIELD}")
+    owner.sees("no longer on the team")
+    phone.page.reload()
+    phone.sees("Find the best price")
+    assert phone.complaints == []
