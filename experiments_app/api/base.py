@@ -43,6 +43,7 @@ class Endpoint(APIView):
 class StudyEndpoint(Endpoint):
     """Finds the study before any handler runs, so that no handler can forget to check who is asking."""
 
+    http_method_names = ["get", "head", "post", "put", "delete"]
     needs: ClassVar[dict[str, Ability]]  # by method; one that is not listed is refused
     study: Study
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from drf_spectacular.utils import OpenApiExample, extend_schema_field
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,6 +13,7 @@ from experiments_app.prose.rehearsal import headline
 from experiments_app.services import rehearsals
 
 from .base import StudyEndpoint, documented
+from .parsers import JSONParser
 from .serializers import StudySerializer
 
 GUESS = OpenApiExample("A rough guess", {"level": 20, "spread": 5, "effect": 4}, request_only=True)

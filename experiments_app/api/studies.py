@@ -5,7 +5,7 @@ from typing import Any
 from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,6 +16,7 @@ from experiments_app.engine.examples import EXAMPLES
 from experiments_app.services import batches, bundles, deletion, drafts, jobs, simulations
 
 from .base import Endpoint, StudyEndpoint, documented
+from .parsers import JSONParser
 from .requests import BundleSerializer, ExampleSerializer
 from .serializers import ReportSerializer, ReportVersionSerializer, StudySerializer, StudySummarySerializer
 from .throttles import UploadThrottle

@@ -13,8 +13,8 @@ from tests.studies import fresh
 VISITORS = (*ROLES, "outsider", "anonymous")
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 ANYTHING = {"token": "unknown", "secret": "unknown", "user_id": 1}
-# The parts of a route that name a row by its key, and not by its place in the study.
-KEYS = re.compile(r"<(?!study_id)\w+_id>")
+# A route that names a row by its key, and not by its place in the study.
+KEYED = re.compile(r"<study_id>.*_id>")
 WRITE = re.compile(r'(INSERT INTO|UPDATE|DELETE FROM) "experiments_app_(?!tally)')  # a rate limit counts refusals too
 
 
