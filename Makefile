@@ -1,12 +1,19 @@
 PYTHON ?= python3
 
-.PHONY: run test check requirements
+.PHONY: run test test-postgresql faults check requirements
 
 run: .venv/installed
 	.venv/bin/python manage.py serve $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev
 	.venv/bin/python -m pytest -n 2 --dist loadfile
+
+test-postgresql: .venv/installed-dev
+	.venv/bin/python -m tests.on_postgresql -n 2 --dist loadfile tests/services tests/api tests/web \
+		--ignore tests/api/test_running_server.py # it starts both databases itself
+
+faults: .venv/installed-dev
+	BLIN_KILLS=200 .venv/bin/python -m pytest tests/faults -s
 
 check: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -12,7 +12,7 @@ def public_address(text: str) -> SplitResult:
     """BLIN_URL as a browser writes an origin. Every part is empty if it is not set."""
     scheme, _, rest = text.strip().lower().rstrip("/").partition("://")
     host, port = split_domain_port(rest)
-    if not scheme:
+    if not text.strip():
         return urlsplit("")
     if scheme not in USUAL_PORTS or not host:
         raise ImproperlyConfigured(f"BLIN_URL is {text!r}. Give it as https://blin.example.org, with no path.")

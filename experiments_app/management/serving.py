@@ -18,14 +18,17 @@ def require_redis() -> None:
         raise CommandError("Set REDIS_URL, which separate processes need. On one machine, `blin serve` needs nothing.")
 
 
-def greeting(host: str, port: int) -> str:
-    """Where the server is and, on a first start, the link that creates an account."""
+def greeting(host: str, port: int, *, shared_log: bool = False) -> str:
+    """Where the server is and, on a first start, how to create an account."""
     local = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
     lines = [
         f"BLiN Field is running at {local}/" + (f" for {settings.SITE_URL}/" if settings.SITE_URL else ""),
         f"Its data are in {settings.DATA_DIR if connection.vendor == 'sqlite' else 'PostgreSQL'}",
     ]
     if token := setup_token():
-        link = (settings.SITE_URL or local) + reverse("setup", args=[token])
-        lines += ["", "Open this link to create your account. It works once:", link]
+        if shared_log:  # the link never expires
+            lines += ["", "Create the first account with: blin add-user EMAIL"]
+        else:
+            link = (settings.SITE_URL or local) + reverse("setup", args=[token])
+            lines += ["", "Open this link to create your account. It works once:", link]
     return "\n".join([*lines, "", "Press Ctrl+C to stop."])

@@ -27,8 +27,8 @@ from .changes import Refusal
 FORMAT = 1
 MANIFEST = "backup.json"
 APPS = ("experiments_app", "account", "knox")
-# A waiting file holds columns that the study does not use, and a heartbeat speaks of one moment.
-LEFT_OUT = {"waitingfile", "filecontent", "heartbeat"}
+# A waiting file holds columns that the study does not use, and heartbeats and rate limits speak of one moment.
+LEFT_OUT = {"waitingfile", "filecontent", "heartbeat", "tally"}
 CONVERTED = (models.DateField, models.UUIDField, models.JSONField)  # the two databases store these differently
 
 Table = type[models.Model]

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from experiments_app.management.database import explained
+from experiments_app.management.database import explained, migration_lock
 from experiments_app.models import Study
 from experiments_app.services.backups import restore
 
@@ -18,6 +18,6 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        with explained():
+        with explained(), migration_lock():
             restore(file)
         self.stdout.write(f"Restored. Studies: {Study.objects.count():,}.")

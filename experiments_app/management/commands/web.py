@@ -30,7 +30,7 @@ class Command(BaseCommand):
         str(settings.SECRET_KEY)  # fetched now, so that an error page does not need the database
 
         def greet(arbiter: Any) -> None:
-            self.stdout.write(greeting(host, arbiter.LISTENERS[0].getsockname()[1]))
+            self.stdout.write(greeting(host, arbiter.LISTENERS[0].getsockname()[1], shared_log=True))
             self.stdout.flush()
             connection.close()  # the processes that are forked next must not share it
 
