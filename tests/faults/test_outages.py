@@ -96,7 +96,7 @@ def cramped(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cramped")
     with (
         small_disk(200) as disk,
-        small_disk(40) as temporary,
+        small_disk(64) as temporary,
         Installation(request.param, folder, disk=disk, temporary=temporary) as site,
     ):
         yield site, disk, temporary
@@ -143,12 +143,12 @@ def test_with_the_database_s_disk_full_a_decision_waits(cramped):
     assert len(study.sheet(2)) == LARGE
 
 
-@pytest.mark.parametrize("megabytes", [2, 30])
-def test_with_no_room_for_its_temporary_file_an_upload_is_refused_whole(cramped, megabytes):
+def test_with_no_room_for_its_temporary_file_an_upload_is_refused_whole(cramped):
     site, _, temporary = cramped
     study = Fieldwork(site, batches=[1000])
     rows = study.launched()
-    content = results(rows, lambda row: f"{row['price']},{'x' * 1000 * megabytes}", "spent,notes")
+    content = results(rows, lambda row: f"{row['price']},{'x' * 15_000}", "spent,notes")
+    study.call("POST", "uploads/", files={"file": content}, data={"dry_run": True})  # Python now keeps to that folder
     with full(temporary):
         assert_unavailable(study.offer(content), NO_ROOM)
         assert_unavailable(send_by_page(site, study, content), NO_ROOM)

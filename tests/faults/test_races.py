@@ -4,7 +4,6 @@ import os
 import random
 import signal
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -22,17 +21,15 @@ ROUNDS = 25 if "BLIN_KILLS" in os.environ else 1
 PLAN = {"batches": [280, 40]}
 
 
-def at_once(calls, spread=0.0, seed=0):
-    """Each starts within `spread` seconds of the others."""
-    line, delays = threading.Barrier(len(calls)), random.Random(seed)
+def at_once(calls):
+    line = threading.Barrier(len(calls))
 
-    def run(call, delay):
+    def run(call):
         line.wait()
-        time.sleep(delay)
         return call()
 
     with ThreadPoolExecutor(len(calls)) as pool:
-        return list(pool.map(run, calls, [delays.uniform(0, spread) for _ in calls]))
+        return list(pool.map(run, calls))
 
 
 def assert_decided_without_the_late(study, rows):
@@ -53,12 +50,21 @@ def assert_decided_without_the_late(study, rows):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_twenty_clients_launch_upload_and_close_at_once(site, seed):
     study = Fieldwork(site, **PLAN)
-    launch, close = partial(study.call, "POST", "launch/"), partial(study.call, "POST", "batches/1/close/")
+    launch, answers, head_start = partial(study.call, "POST", "launch/"), [], random.Random(seed).randrange(6)
+
+    def upload(at):
+        answers.append(study.upload(results(rows[at : at + 20])))
+
+    def close():
+        """A close is quicker than an upload, and would otherwise always win."""
+        wait_until(lambda: len(answers) >= head_start, every=0.001)
+        study.call("POST", "batches/1/close/")
+
     at_once([launch] * CLIENTS)
     rows = study.sheet(1)
     study.upload(results(rows[:140]))
-    uploads = [partial(study.upload, results(rows[at : at + 20])) for at in range(140, 280, 10)]  # they overlap
-    answers = at_once([*uploads, *[close] * 4, *[launch] * 2], spread=0.3, seed=seed)[: len(uploads)]
+    uploads = [partial(upload, at) for at in range(140, 280, 10)]  # they overlap
+    at_once([*uploads, *[close] * 4, *[launch] * 2])
     late = assert_decided_without_the_late(study, rows)
     assert [sum(answer["counts"][kind] for answer in answers) for kind in ("saved", "late")] == [140, late]
     assert len(site.rows("batch", "status", study)) == 2

@@ -22,7 +22,7 @@ AWAY_SECONDS = 270 if "BLIN_KILLS" in os.environ else 3
 def site(tmp_path_factory):
     with Installation("team", tmp_path_factory.mktemp("redis"), hurried=False) as running:
         running.kill("beat")  # the workers must not need it
-        assert Fieldwork(running).play().state() == ("finished", 2)
+        assert Fieldwork(running, batches=[40]).play().state() == ("finished", 1)  # the worker is listening
         yield running
 
 
