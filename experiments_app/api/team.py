@@ -10,7 +10,7 @@ from experiments_app.access import Ability
 from experiments_app.models import Invitation, Membership
 from experiments_app.services import invitations, members
 
-from .base import StudyEndpoint, documented
+from .base import Endpoint, StudyEndpoint, documented
 from .throttles import shows_limits
 
 
@@ -46,6 +46,14 @@ class InvitedSerializer(serializers.Serializer[invitations.Invited]):
     invitation = InvitationSerializer()
     link = serializers.CharField(allow_null=True, help_text="To pass on, and shown only now. Null if it was mailed.")
     mail_failed = serializers.BooleanField()
+
+
+class LinkSerializer(serializers.Serializer[Any]):
+    link = serializers.CharField(max_length=500, help_text="The invitation's link.")
+
+
+class JoinedSerializer(RoleSerializer):
+    study = serializers.UUIDField(source="study_id")
 
 
 class Members(StudyEndpoint):
@@ -94,7 +102,7 @@ class Invitations(StudyEndpoint):
 
     @documented("invite", {201: InvitedSerializer}, InviteSerializer)
     def post(self, request: Request, **path: Any) -> Response:
-        """Invites one person, who accepts in a browser."""
+        """Invites one person, who accepts at the link or, with a token, by `accept_invitation`."""
         asked, site = self.asked(InviteSerializer), request.build_absolute_uri("/")
         with shows_limits():
             invited = invitations.invite(study=self.study, user=self.user, site=site, **asked)
@@ -109,3 +117,11 @@ class OneInvitation(StudyEndpoint):
         """Stops its link from working."""
         invitations.revoke(study=self.study, user=self.user, invitation_id=invitation_id)
         return Response(status=204)
+
+
+class Accept(Endpoint):
+    @documented("accept_invitation", {200: JoinedSerializer}, LinkSerializer)
+    def post(self, request: Request) -> Response:
+        """Joins a team. An account made by `blin token` has no password with which to do so in a browser."""
+        secret = self.asked(LinkSerializer)["link"].rstrip("/").rpartition("/")[2]
+        return Response(JoinedSerializer(invitations.accept(secret=secret, user=self.user)).data)

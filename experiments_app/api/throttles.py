@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rest_framework.exceptions import Throttled
+from rest_framework.exceptions import ErrorDetail, Throttled
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
@@ -17,8 +17,8 @@ def shows_limits() -> Iterator[None]:
     try:
         yield
     except limits.TooMany as refusal:
-        throttled = Throttled(detail=str(refusal))
-        throttled.wait = refusal.seconds  # given to the constructor, it would be worded a second time
+        throttled = Throttled(wait=refusal.seconds)
+        throttled.detail = ErrorDetail(str(refusal))  # the constructor would state the wait a second time
         raise throttled from refusal
 
 

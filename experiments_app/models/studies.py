@@ -3,7 +3,7 @@
 import uuid
 from functools import cached_property
 
-from django.db import models, transaction
+from django.db import models
 
 from experiments_app.assignment_ids import IdScheme
 from experiments_app.engine import Design
@@ -58,12 +58,6 @@ class Study(models.Model):
     @property
     def id_scheme(self) -> IdScheme:
         return IdScheme(self.id_prefix, self.id_key)
-
-    def delete_with_rows(self) -> None:
-        with transaction.atomic():
-            for parent in [*self.batches.all(), *self.roster_files.all()]:
-                parent.delete_with_rows()
-            self.delete()
 
 
 class Protocol(models.Model):

@@ -68,17 +68,18 @@ def revoke(*, study: Study, user: User, invitation_id: int) -> None:
 
 def find(secret: str) -> Invitation:
     if not (invitation := Invitation.objects.open().filter(digest=_digest(secret)).first()):
-        raise Refusal(SPENT, "token")
+        raise Refusal(SPENT, "link")
     return invitation
 
 
-def accept(*, secret: str, user: User) -> None:
+def accept(*, secret: str, user: User) -> Invitation:
     with _held(secret) as invitation:
         if member := invitation.study.memberships.filter(user=user).first():
-            raise Refusal(f"You are on this team already, as {member.role}. An owner can change that.", "token")
+            raise Refusal(f"You are on this team already, as {member.role}. An owner can change that.", "link")
         _admit(invitation, user)
         if invitation.mailed:
             accounts.prove_address(user)
+    return invitation
 
 
 def join(*, secret: str, email: str, password: str) -> User:

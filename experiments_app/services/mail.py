@@ -1,5 +1,6 @@
 """Sends one email."""
 
+from smtplib import SMTPException
 from typing import Any
 
 from django.conf import settings
@@ -24,4 +25,7 @@ def send(to: str, template: str, **context: Any) -> None:
     flat = {name: " ".join(value.split()) if isinstance(value, str) else value for name, value in context.items()}
     text = Engine.get_default().get_template(f"mail/{template}.txt").render(Context(flat, autoescape=False))
     subject, _, body = text.strip().partition("\n")
-    send_mail(" ".join(subject.split())[:MAX_SUBJECT], body.strip() + "\n", None, [to])
+    try:
+        send_mail(" ".join(subject.split())[:MAX_SUBJECT], body.strip() + "\n", None, [to])
+    except ValueError as error:  # an address that passes as one, yet cannot be put in an envelope
+        raise SMTPException(str(error)) from error

@@ -35,7 +35,7 @@ def change_role(*, study: Study, user: User, member_id: int, role: str) -> Membe
             _give_up_role(member, keeps_files=role in (Role.OWNER, Role.ANALYST))
             was, member.role = member.role, role
             member.save()
-            record(study, user, "role_changed", email=member.user.email, was=was, role=role)
+            record(study, user, "role_changed", member=member.user.email, was=was, role=role)
     return member
 
 
@@ -43,7 +43,7 @@ def remove(*, study: Study, user: User, member_id: int) -> Membership:
     with managed(study, user) as study:
         member = get_object_or_404(members_of(study), pk=member_id)
         _drop(member)
-        record(study, user, "member_removed", email=member.user.email, role=member.role)
+        record(study, user, "member_removed", member=member.user.email, role=member.role)
     return member
 
 

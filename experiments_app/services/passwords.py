@@ -21,7 +21,7 @@ class Signer(PasswordResetTokenGenerator):
         super().__init__()
         self.key_salt, self.fields = purpose, fields
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         return repr([user.pk, timestamp, *(getattr(user, field) for field in self.fields)])
 
 

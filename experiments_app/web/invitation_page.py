@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
+from experiments_app import access
 from experiments_app.models import Invitation, User
 from experiments_app.services import invitations, limits
 from experiments_app.services.changes import Refusal
@@ -41,7 +42,7 @@ def show(request: HttpRequest, secret: str) -> HttpResponse:
         "invitation": invitation,
         "duty": DUTIES[Role(invitation.role)],
         "form": form,
-        "member": invitation.study.memberships.filter(user__pk=request.user.pk).first(),
+        "joined": access.studies_of(request.user).filter(pk=invitation.study_id).first(),
         # Whether an address has an account is told, unasked, only to someone who reads its mail.
         "has_account": invitation.mailed and User.objects.filter(email=invitation.email).exists(),
     }

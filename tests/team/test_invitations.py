@@ -117,6 +117,10 @@ def test_when_sending_fails_the_owner_gets_the_link_and_it_proves_nothing(owner,
     assert (roles(study)[NEW], User.objects.get(email=NEW).email_proved) == ("field", False)
 
 
+def test_an_address_that_fits_no_envelope_is_a_failure_to_send(owner, study, postbox):
+    assert "could not be sent" in words(invite(owner, study, email=f"new@{'ü' * 63}.example.org"))
+
+
 def test_a_studys_name_stays_text_in_the_email(owner, study, postbox):
     Study.objects.update(name="<b>Maïs</b> & {{ link }}\r\nBcc: outsider@example.org")
     invite(owner, study, email=NEW)

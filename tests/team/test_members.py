@@ -67,6 +67,14 @@ def test_the_team_is_managed_through_the_api(owner, study):
     assert roles(study) == {"new@example.org": "owner"}
 
 
+def test_a_scripts_account_joins_with_its_token(owner, study):
+    api = APIClient(HTTP_AUTHORIZATION=f"Token {accounts.issue_token(email='script@example.org')}")
+    asked = {"link": link_for(owner, study)}
+    assert api.post("/api/v1/join/", asked).json() == {"study": str(study.pk), "role": "field"}
+    assert api.post("/api/v1/join/", asked).json()["errors"][0]["field"] == "link"
+    assert roles(study)["script@example.org"] == "field"
+
+
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("how", ["leave", "remove", "demote"])
 def test_two_owners_acting_at_once_leave_one(owner, study, how):

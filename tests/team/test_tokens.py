@@ -3,12 +3,14 @@ from datetime import timedelta
 
 import pytest
 from django.core import serializers
+from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 from knox.models import AuthToken
 
-from tests.team.people import browser_of
+from experiments_app.services import backups
+from tests.team.people import browser_of, choose, link_for
 from tests.web.reading import words
 
 pytestmark = pytest.mark.django_db
@@ -48,3 +50,13 @@ def test_only_its_holder_revokes_a_token(owner, outsider, token):
 def test_a_token_from_before_tokens_had_names_is_listed(owner):
     AuthToken.objects.create(owner)
     assert "Unnamed" in words(browser_of(owner).get(reverse("account")))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_tokens_and_invitations_outlive_a_backup(owner, study, token, tmp_path):
+    link = link_for(owner, study)
+    backups.back_up(tmp_path / "backup.zip")
+    call_command("flush", interactive=False)
+    backups.restore(tmp_path / "backup.zip")
+    assert (works(token), AuthToken.objects.get().label.name) == (True, "<i>nightly</i>")
+    assert "You have joined" in words(choose(link, "new@example.org"))
