@@ -1,6 +1,7 @@
 """A study's stored rows, read as the arrays that the engine takes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from experiments_app import models, queries
 from experiments_app.engine import Design
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import History, Menu, Pilot, Played, Roster, Sheet
+from experiments_app.erased import Erased
 from experiments_app.models import Batch, Observation, Study, Upload
 
 Values = NDArray[np.float64]  # (measures, rows), NaN where missing
@@ -53,7 +55,8 @@ def unit_keys(study: Study) -> NDArray[np.int64]:
 
 
 def roster(study: Study) -> Roster | None:
-    return Roster.from_units(study.design, list(queries.units(study, *UNIT_FIELDS)))
+    found = Roster.from_units(study.design, list(queries.units(study, *UNIT_FIELDS)))
+    return found and replace(found, withdrawn=Erased(study).places)
 
 
 def pilot(study: Study) -> Pilot | None:

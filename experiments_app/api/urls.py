@@ -66,6 +66,7 @@ urlpatterns = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", docs, name="api-docs"),
     path("bundles/", studies.Bundles.as_view()),
+    path("join/", team.Accept.as_view()),
     path("examples/", studies.Examples.as_view()),
     path("studies/", studies.Studies.as_view()),
     path("studies/<uuid:study_id>/", include(study)),

@@ -34,9 +34,9 @@ def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]
 
 def in_closed_batches(study: Study, user: User) -> set[int]:
     """The user's uploads that gave a result to a batch which is now closed."""
-    closed, found = queries.batches(study).filter(status=Batch.Status.CLOSED), set()
+    found: set[int] = set()
     own = list(queries.uploads(study).filter(user=user).values_list("pk", flat=True))
-    for batch in closed:
+    for batch in queries.batches(study).filter(status=Batch.Status.CLOSED):
         given = Observation.objects.filter(upload__in=own, assignment__pk__range=batch.keys)
         found.update(given.values_list("upload", flat=True).distinct())
     return found

@@ -86,9 +86,7 @@ def test_a_study_of_ones_own_is_no_way_to_the_rows_of_another(team):
     """Not even for the owner of both, for whom only the study in the address stands in the way."""
     other, own = team.study("collecting"), team.study("collecting")
     parts = parts_of(other, team.owner) | {"study_id": own.pk}
-    tried = [
-        (method, route) for route in TABLE if "<study_id>" in route and KEYS.search(route) for method in TABLE[route]
-    ]
+    tried = [(method, route) for route in filter(KEYED.search, TABLE) for method in TABLE[route]]
     assert len(tried) > 15
     for method, route in tried:
         valid = {"role": "field"} if "<member_id>" in route else {"reason": "A mistake"}

@@ -125,6 +125,7 @@ def test_an_upload_overtaken_by_another_is_compared_again(study, owner):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite_only
 def test_no_trace_of_an_unused_column_stays_on_disk(study, owner, settings):
     def on_disk():
         return any(b"0888 123" in file.read_bytes() for file in settings.DATA_DIR.glob("test.sqlite3*"))
