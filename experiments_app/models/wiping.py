@@ -1,4 +1,4 @@
-"""Removes what was deleted from SQLite's write-ahead log, where secure deletion does not reach."""
+"""Removes what was deleted from SQLite's files, where secure deletion does not reach."""
 
 from django.db import connection
 
@@ -16,3 +16,11 @@ def empty_log() -> None:
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
                 cursor.execute(f"PRAGMA busy_timeout = {usual}")
+
+
+def rebuild() -> None:
+    """Also drops the copies that rows leave in a page's unused space when they move. Writers wait meanwhile."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
+        empty_log()

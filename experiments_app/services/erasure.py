@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from experiments_app import queries
 from experiments_app.erased import GROUPS, Erased, is_placeholder, is_telling, placeholder
 from experiments_app.models import Pilot, Study, Unit, User, bulk
-from experiments_app.models.wiping import empty_log
+from experiments_app.models.wiping import rebuild
 from experiments_app.tabular import id_key
 from experiments_app.tabular.findings import quoted
 
@@ -71,7 +71,7 @@ def erase(*, study: Study, user: User, participant: str) -> str:
         if study.status == Study.Status.WAITING and not study.archived:
             batches.reconsider(study)  # the smaller batch on offer may have counted on them
         record(study, user, "participant_erased")
-        transaction.on_commit(empty_log, robust=True)
+        transaction.on_commit(rebuild, robust=True)
     return label
 
 
@@ -88,9 +88,9 @@ class _Copies:
         # Another unit's 17 may be an age, unless the column is known to hold such ids.
         searched = [name in renamed or is_telling(unit.label) for name in layout.carry]
         own = set(unit.carried)
-        for pk, cells in queries.units(study, "pk", "carried") if layout.carry else ():
+        for pk, label, cells in queries.units(study, "pk", "label", "carried") if layout.carry else ():
             if pk != unit.pk:
-                own.difference_update(cells)  # a district that others share names nobody
+                own.difference_update(cells, [label])  # a shared district, or a neighbour's id, does not name them
                 kept = [None if on and id_key(c) == self.key else c for on, c in zip(searched, cells, strict=True)]
                 if None in kept:
                     self.mentions[pk] = kept

@@ -1,0 +1,214 @@
+import io
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from django.apps import apps
+from django.db import connection
+
+from experiments_app import downloads, queries
+from experiments_app.bundle.verification import verify
+from experiments_app.services import amendments, archiving, batches, bundles, erasure, files, results, rosters, worker
+from experiments_app.services.changes import Refusal, WrongStatus
+from experiments_app.tabular import Choices
+from tests.studies import data_rows, draft, fresh, launched, play_batch, sheet_rows, spent, upload
+from tests.studies import results as results_file
+
+LAYOUT = {"id": "person", "stratum": "district", "covariates": ["age"], "carry": ["name", "phone", "neighbour"]}
+
+
+def people(count, start=0):
+    return [
+        {"person": f"HH-{n:05}x", "district": ["North", "South"][n % 2], "age": 20 + n / 8}
+        | {"name": f"Given{n} Family{n}", "phone": f"0999{n:06}", "neighbour": f"HH-{n + 1:05}x"}
+        for n in range(start, start + count)
+    ]
+
+
+def add(study, user, rows, name="roster.csv", **consent):
+    content = "\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]).encode()
+    consent = files.Consent(**consent)
+    return rosters.add_units(
+        study=fresh(study), user=user, name=name, content=content, choices=Choices(), consent=consent
+    )
+
+
+def running(user, rows, layout=LAYOUT, **changes):
+    study = draft(user, roster=layout, **changes)
+    add(study, user, rows)
+    batches.launch(study=fresh(study), user=user)
+    return fresh(study)
+
+
+def erase(study, user, participant):
+    return erasure.erase(study=fresh(study), user=user, participant=participant)
+
+
+def bundle(study):
+    return io.BytesIO(downloads.bundle_zip(fresh(study)).getvalue())
+
+
+def everything_stored():
+    rows = [list(model._default_manager.values()) for model in apps.get_models()]
+    stored = repr(rows).encode()
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        stored += b"".join(file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
+    return stored.lower()
+
+
+def undrawn(study, rows):
+    drawn = {row["person"] for row in data_rows(study)}
+    return [row["person"] for row in rows if row["person"] not in drawn]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_identifiers_are_left_nowhere_and_the_results_stay(owner):
+    study = running(owner, people(120), batches=[40, 40, 40])
+    row = sheet_rows(study)[5]
+    identifiers = [row["person"], row["name"], row["phone"]]
+    mention = f"{row['name'].upper()} ({row['person']}, {row['phone']}) withdrew"
+    batches.void_sheet(study=study, user=owner, number=1, reason=mention, not_fielded=True)
+    worker.run_owed_jobs()
+    first = upload(study, owner, results_file(sheet_rows(study)[:3]), Choices(missing=(row["name"], "-99")))
+    study.uploads.update(name=f"form_{row['person']}.csv")
+    results.retract(study=study, user=owner, upload_id=first.pk, reason=mention)
+    amendments.amend(study=study, user=owner, changes={"name": "Filters"}, reason=mention)
+    upload(study, owner, results_file(sheet_rows(study)), Choices(missing=(row["name"], "-99")))
+    worker.run_owed_jobs()
+    files.hold_file(study=fresh(study), user=owner, name="unsaved.csv", content=mention.encode())
+    before = data_rows(study)
+    assert all(text.lower().encode() in everything_stored() for text in identifiers)
+
+    assert erase(study, owner, row["assignment_id"].lower()) == "(erased 1)"
+
+    archive = ZipFile(bundle(study))
+    found = everything_stored() + b"".join(map(archive.read, archive.namelist())).lower()
+    assert [text for text in identifiers if text.lower().encode() in found] == []
+    assert data_rows(study) == [
+        each | {"person": "(erased 1)"} if each["person"] == row["person"] else each for each in before
+    ]
+    assert queries.voided_batches(study).get().void_reason == "(erased 1) ((erased 1), (erased 1)) withdrew"
+    assert fresh(study).reading["missing"] == ["-99"]
+    assert study.events.values_list("kind", "details").last() == ("participant_erased", {})
+    assert verify(bundle(study)).difference is None
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's files are wiped.")
+@pytest.mark.django_db(transaction=True)
+def test_no_stale_copy_survives_in_unused_space(owner):
+    """SQLite leaves one now and then when it moves rows between pages. Here it is made to."""
+    study, copy = running(owner, people(80)), draft(owner, roster=LAYOUT)
+    add(copy, owner, people(80))
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA secure_delete=OFF")
+        rosters.remove_roster(study=copy, user=owner)
+        cursor.execute("PRAGMA secure_delete=ON")
+    erase(study, owner, "HH-00040x")
+    assert b"family40" not in everything_stored()
+
+
+@pytest.mark.django_db
+def test_someone_on_no_sheet_yet_is_never_drawn_and_every_sheet_still_verifies(owner):
+    rows = people(82)
+    study = running(owner, rows)
+    left = undrawn(study, rows)
+    for person in left[:2]:
+        erase(study, owner, person)
+    play_batch(study, owner)
+    assert sorted(row["person"] for row in sheet_rows(study)) == left[2:]
+    assert verify(bundle(study)).difference is None
+
+
+@pytest.mark.django_db
+def test_a_study_that_waits_for_units_counts_one_fewer(owner):
+    rows = people(70)
+    study = play_batch(running(owner, rows), owner)
+    assert study.shortfall["largest"] == 30
+    erase(study, owner, undrawn(study, rows)[0])
+    worker.run_owed_jobs()
+    assert fresh(study).shortfall["largest"] == 29
+
+
+@pytest.mark.django_db
+def test_the_same_roster_again_neither_enrols_nor_names_them(owner):
+    rows = people(80)
+    study = running(owner, rows)
+    erase(study, owner, "hh-00007X")
+    newcomer = people(1, 80)[0] | {"neighbour": "HH-00007x"}
+    assert add(study, owner, [*rows, newcomer]) == {"added": 1, "already_stored": 79, "invalid": 0}
+    assert "HH-00007x" not in repr(list(queries.units(study, "label", "carried")))
+    with pytest.raises(Refusal, match="erased participants"):
+        add(study, owner, rows[7:8])
+    with pytest.raises(Refusal, match="erased already"):
+        erase(study, owner, "HH-00007x")
+
+
+@pytest.mark.django_db
+def test_a_file_of_results_that_still_lists_them_is_taken_without_their_row(owner):
+    study = running(owner, people(80))
+    rows = sheet_rows(study)
+    erase(study, owner, rows[0]["person"])
+    by_person = "\n".join(["person,spent", *(f"{row['person']},{spent(row)}" for row in rows)]).encode()
+    counts = upload(study, owner, by_person).counts
+    assert (counts["saved"], counts["unknown"], counts["set_aside"]) == (39, 0, {"rows of erased participants": 1})
+    assert upload(study, owner, results_file(rows)).counts["saved"] == 1
+
+
+@pytest.mark.django_db
+def test_an_imported_study_keeps_them_out_without_knowing_their_id(owner):
+    rows = people(81)
+    study = running(owner, rows)
+    person = undrawn(study, rows)[0]
+    erase(study, owner, person)
+    imported = bundles.import_bundle(user=owner, file=bundle(study))
+    with pytest.raises(files.Unsettled, match="erased before the study was imported"):
+        add(imported, owner, rows)
+    assert add(imported, owner, rows, skip_invalid=True) == {"added": 0, "already_stored": 80, "invalid": 1}
+    play_batch(imported, owner)
+    assert not {person, "(erased 1)"} & {row["person"] for row in data_rows(imported)}
+    assert verify(bundle(imported)).difference is None
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    ("home", "renamed"), [(lambda n: n - (n - 1) % 2, True), (lambda n: (n + 1) // 2, False)], ids=["head", "chance"]
+)
+def test_a_cluster_is_renamed_if_it_bears_their_id_and_not_by_chance(owner, home, renamed):
+    rows = [{"person": n, "home": home(n)} for n in range(1, 161)]
+    study = play_batch(running(owner, rows, {"id": "person", "cluster": "home"}), owner)
+    erase(study, owner, "1")
+    name = "(erased 1)" if renamed else "1"
+    assert list(queries.units(study, "label", "cluster"))[:2] == [("(erased 1)", name), ("2", name)]
+    assert add(study, owner, rows) == {"added": 0, "already_stored": 159, "invalid": 0}
+    assert verify(bundle(study)).difference is None
+    if renamed:
+        with pytest.raises(files.Unsettled, match="home is an erased participant's id"):
+            add(study, owner, [{"person": 500, "home": 1}])
+
+
+@pytest.mark.django_db
+def test_a_roster_read_before_an_erasure_is_not_stored_after_it(owner, monkeypatch):
+    study, settle = running(owner, people(80)), rosters.require_settled
+    monkeypatch.setattr(rosters, "require_settled", lambda *given: (settle(*given), erase(study, owner, "HH-00001x")))
+    with pytest.raises(WrongStatus, match="Upload it again"):
+        add(study, owner, people(5, 80))
+
+
+@pytest.mark.django_db
+def test_erasure_waits_for_a_decision_but_not_for_an_archived_study(owner):
+    study = running(owner, people(80))
+    upload(study, owner, results_file(sheet_rows(study)))
+    with pytest.raises(WrongStatus, match="being analysed"):
+        erase(study, owner, "HH-00001x")
+    worker.run_owed_jobs()
+    archiving.archive(study=study, user=owner)
+    assert erase(study, owner, "HH-00001x") == "(erased 1)"
+
+
+@pytest.mark.django_db
+def test_an_id_that_is_not_there_erases_nobody(owner):
+    with pytest.raises(Refusal, match="neither on the roster nor on a sheet"):
+        erase(running(owner, people(80)), owner, "HH-00001")
+    with pytest.raises(Refusal, match="no roster"):
+        erase(launched(owner), owner, "1")
