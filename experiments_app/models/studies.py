@@ -76,7 +76,7 @@ class Protocol(models.Model):
 
     @cached_property
     def design(self) -> Design:
-        return Design.from_dict(self.document)
+        return Design.from_stored(self.document)
 
 
 class Membership(models.Model):
