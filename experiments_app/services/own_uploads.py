@@ -1,7 +1,7 @@
 """The limits on a member who uploads results and may not read them: they see and undo only their own."""
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
@@ -34,11 +34,10 @@ def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]
 
 def in_closed_batches(study: Study, user: User) -> set[int]:
     """The user's uploads that gave a result to a batch which is now closed."""
-    found: set[int] = set()
-    own = list(queries.uploads(study).filter(user=user).values_list("pk", flat=True))
+    own, found = queries.uploads(study).filter(user=user), set[int]()
     for batch in queries.batches(study).filter(status=Batch.Status.CLOSED):
-        given = Observation.objects.filter(upload__in=own, assignment__pk__range=batch.keys)
-        found.update(given.values_list("upload", flat=True).distinct())
+        given = Observation.objects.filter(upload=OuterRef("pk"), assignment__pk__range=batch.keys)
+        found.update(own.exclude(pk__in=found).filter(Exists(given)).values_list("pk", flat=True))
     return found
 
 

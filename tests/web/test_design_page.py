@@ -159,10 +159,10 @@ def test_a_bad_import_names_its_cause(client, content, complaint):
     assert not Study.objects.exists()
 
 
-def test_a_launched_study_can_be_copied_but_not_edited_or_deleted(client, owner, filled):
+def test_a_launched_study_can_be_copied_but_not_edited_or_deleted_at_a_click(client, owner, filled):
     study = launched(owner)
-    for name in ("study-edit", "study-delete"):
-        assert "has been launched" in words(client.post(address(name, study), filled, follow=True))
+    assert "has been launched" in words(client.post(address("study-edit", study), filled, follow=True))
+    client.post(address("study-delete", study))
     client.post(address("study-copy", study))
     client.post(address("study-delete", Study.objects.get(status="draft")))
     assert Study.objects.get().design == study.design
