@@ -1,6 +1,9 @@
 PYTHON ?= python3
+# Tests of running servers start both databases themselves.
+ON_BOTH = tests/services tests/api tests/web tests/team tests/inputs/test_odd_values.py \
+	--ignore tests/api/test_running_server.py
 
-.PHONY: run test test-postgresql faults check requirements
+.PHONY: run test test-postgresql faults inputs check requirements
 
 run: .venv/installed
 	.venv/bin/python manage.py serve $(if $(PORT),--port $(PORT))
@@ -9,11 +12,13 @@ test: .venv/installed-dev
 	.venv/bin/python -m pytest -n 2 --dist loadfile
 
 test-postgresql: .venv/installed-dev
-	.venv/bin/python -m tests.on_postgresql -n 2 --dist loadfile tests/services tests/api tests/web \
-		--ignore tests/api/test_running_server.py # it starts both databases itself
+	.venv/bin/python -m tests.on_postgresql -n 2 --dist loadfile -m 'not sqlite_only' $(ON_BOTH)
 
 faults: .venv/installed-dev
 	BLIN_KILLS=200 .venv/bin/python -m pytest tests/faults -s
+
+inputs: .venv/installed-dev
+	BLIN_LONG_TESTS=1 .venv/bin/python -m pytest tests/inputs -s
 
 check: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -1,12 +1,12 @@
 """Backups of real servers."""
 
-import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 
 import pytest
 
+from tests.deployment.hosts import refusal
 from tests.processes import Server, postgresql
 from tests.remote import RemoteStudy
 from tests.studies import DESIGN, results
@@ -17,12 +17,6 @@ def moved(study, server):
     study = copy(study)
     study.server = server
     return study
-
-
-def refusal(server, *arguments):
-    done = subprocess.run([*server.blin, *arguments], env=server.env, capture_output=True, text=True)
-    assert done.returncode == 1
-    return done.stderr
 
 
 @pytest.fixture
