@@ -4,7 +4,6 @@ from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,6 +12,7 @@ from experiments_app.access import Ability
 from experiments_app.services import archiving, deletion, erasure, notices
 
 from .base import StudyEndpoint, documented
+from .parsers import JSONParser
 from .serializers import StudySerializer
 
 

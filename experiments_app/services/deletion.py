@@ -33,7 +33,7 @@ def hide(study: Study) -> None:
     """Nobody can reach it from here on, and a job under way stores nothing."""
     with transaction.atomic():
         Study.objects.filter(pk=study.pk).update(deleted_at=timezone.now())
-        for rows in (study.memberships, study.jobs, study.waiting_files):
+        for rows in (study.memberships, study.invitations, study.jobs, study.waiting_files):
             rows.all().delete()
 
 
