@@ -84,6 +84,14 @@ class Installation:
         process.kill()
         process.join()
 
+    @contextmanager
+    def without_postgresql(self, mode):
+        self.postgresql.stop(mode)
+        try:
+            yield
+        finally:
+            self.postgresql.start()
+
     def run(self, *arguments):
         """The last word that the command prints."""
         log = self.folder / "command.log"

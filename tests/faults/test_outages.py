@@ -35,23 +35,19 @@ def assert_recovered(site, study):
     wait_until(site.healthy)
 
 
+def interruptions(site):
+    """How many times the worker's task has raised."""
+    return (site.folder / ("worker.log" if site.team else "serve.log")).read_text().count("Task blin.work")
+
+
 def send_by_page(site, study, content):
     return site.page(f"/studies/{study.id}/uploads/", "POST", files={"file": ("results.csv", content)})
-
-
-@contextmanager
-def database_stopped(site, mode):
-    site.postgresql.stop(mode)
-    try:
-        yield
-    finally:
-        site.postgresql.start()
 
 
 def test_without_postgresql_every_request_says_so_and_afterwards_the_first_succeeds(team):
     study = Fieldwork(team)
     content = results(study.launched())
-    with database_stopped(team, "fast"):
+    with team.without_postgresql("fast"):
         for response in [
             study.ask("GET"),
             study.offer(content),
@@ -70,7 +66,7 @@ def test_without_postgresql_every_request_says_so_and_afterwards_the_first_succe
 def test_postgresql_crashes_under_an_upload_a_download_and_a_decision(team):
     uploading, deciding = Fieldwork(team, batches=[LARGE]), Fieldwork(team)
     content = results(uploading.launched())
-    rows = deciding.launched()
+    rows, before = deciding.launched(), interruptions(team)
     with ThreadPoolExecutor() as pool, ExitStack() as outage:
         with team.holding("sheet") as sheet_written:
             deciding.upload(results(rows))
@@ -81,10 +77,10 @@ def test_postgresql_crashes_under_an_upload_a_download_and_a_decision(team):
                 with team.holding("download") as header_written:
                     download = pool.submit(uploading.ask, "GET", "batches/1/sheet.csv")
                     header_written()
-                    outage.enter_context(database_stopped(team, "immediate"))
+                    outage.enter_context(team.without_postgresql("immediate"))
         assert_unavailable(upload.result(), NO_DATABASE)
         assert_unavailable(download.result(), NO_DATABASE)
-        wait_until(lambda: "Task blin.work" in (team.folder / "worker.log").read_text())
+        wait_until(lambda: interruptions(team) > before, PATIENCE)
     assert (uploading.answered(), uploading.call("GET", "uploads/").json()) == (0, [])
     assert_recovered(team, deciding)
     assert uploading.upload(content)["counts"]["saved"] == LARGE
@@ -127,7 +123,7 @@ def test_with_the_database_s_disk_full_an_upload_is_refused_whole(cramped):
 
 def test_with_the_database_s_disk_full_a_decision_waits(cramped):
     site, disk, _ = cramped
-    study, log = Fieldwork(site, batches=[40, LARGE]), site.folder / ("worker.log" if site.team else "serve.log")
+    study = Fieldwork(site, batches=[40, LARGE])
     rows = study.launched()
     study.upload(results(rows[1:]))
     wait_until(lambda: ("owed",) not in site.rows("job", "status"), PATIENCE)
@@ -136,8 +132,8 @@ def test_with_the_database_s_disk_full_a_decision_waits(cramped):
             study.call("POST", "batches/1/close/")
             decided()
             outage.enter_context(database_disk_full(site, disk))
-            logged = len(log.read_text())
-        wait_until(lambda: log.read_text()[logged:].count("Task blin.work") >= 2, PATIENCE)
+            before = interruptions(site)
+        wait_until(lambda: interruptions(site) >= before + 2, PATIENCE)
         assert study.call("GET").json()["status"] == "analysing"
     assert_recovered(site, study)
     assert len(study.sheet(2)) == LARGE

@@ -1,4 +1,6 @@
 import errno
+import threading
+from queue import Queue
 from unittest.mock import Mock
 
 import numpy as np
@@ -105,6 +107,14 @@ def test_an_outage_uses_up_no_attempts(closed, monkeypatch, error):
             lapse_leases()
     worker.run_owed_jobs()
     assert (fresh(closed).status, fresh(closed).current_batch) == ("collecting", 2)
+
+
+def test_waking_the_worker_does_not_wait_for_the_broker(monkeypatch):
+    returned, sent = threading.Event(), Queue()
+    monkeypatch.setattr(jobs, "send", lambda task: sent.put((task, returned.wait(30))))
+    jobs.wake()
+    returned.set()
+    assert sent.get(timeout=60) == ("blin.work", True)
 
 
 def test_a_faulty_statement_is_not_taken_for_an_outage(closed, monkeypatch):
