@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -32,6 +33,7 @@ MAX_BATCHES = 50
 MAX_ANCHORS = 20
 MAX_CONSTRAINTS = 20
 MAX_SEED = 2**63 - 1  # fits a database's big integer
+DESIGNS_KEPT = 256  # a few megabytes at most
 
 Size = Annotated[int, whole_number(1, MAX_PARTICIPANTS)]
 
@@ -92,6 +94,11 @@ class Design(Part):
             return cls.model_validate(document)
         except ValidationError as error:
             raise DesignError.explaining(error) from None
+
+    @staticmethod
+    def from_stored(document: Mapping[str, Any]) -> "Design":
+        """Checked once in each process, since trying long formulas would otherwise slow every page of a study."""
+        return _from_json(json.dumps(document))
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
@@ -265,3 +272,8 @@ class Design(Part):
         if rule and rule.name == "pooled" and participants is not None:
             raise ValueError("Only the classic rule takes a number of participants. Give the batches' sizes instead.")
         return participants
+
+
+@lru_cache(maxsize=DESIGNS_KEPT)
+def _from_json(document: str) -> Design:
+    return Design.from_dict(json.loads(document))

@@ -33,7 +33,8 @@ def recommend(design: Design, details: Mapping[str, Any], formula: str) -> dict[
     control = design.control.treatment if design.control else None
     try:
         check_objective(parse(formula), design.factors, design.outcomes, control)
-        values, unchanged = _means(design, stored, treatments, formula)
+        with np.errstate(all="ignore"):  # an overflow is refused there
+            values, unchanged = _means(design, stored, treatments, formula)
     except FormulaError as error:
         raise DesignError({"formula": str(error)}) from None
     own, allowed = stored["own"], space.allowed(treatments)

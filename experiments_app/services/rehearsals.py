@@ -35,7 +35,7 @@ class Progress:
 
     @cached_property
     def design(self) -> Design:
-        return Design.from_dict(self.rehearsal.document)
+        return Design.from_stored(self.rehearsal.document)
 
     @cached_property
     def guess(self) -> engine.Guess:
@@ -115,7 +115,7 @@ def start(*, study: Study, guess: Any) -> Progress:
         if guessed.shape == PILOT:
             if not (pilot := histories.pilot(study)):
                 raise Refusal("This draft has no pilot. Import one, or choose a shape.", "shape")
-            engine.check_pilot(design, guessed, pilot)
+            engine.checked_pilot(design, guessed, pilot)
         chunks = engine.plan_chunks(design, guessed)
         if earlier := latest(study):
             _stop(earlier.rehearsal)
@@ -162,7 +162,7 @@ def run_chunk(job: Job, *, rehearsal: int, number: int, chunk: dict[str, Any]) -
     """Computes outside any transaction, and commits only if this attempt is still the job's latest."""
     with suppress(Rehearsal.DoesNotExist, Study.DoesNotExist, Http404, WrongStatus):  # it was deleted or archived
         stored = Rehearsal.objects.get(pk=rehearsal)
-        design = Design.from_dict(stored.document)
+        design = Design.from_stored(stored.document)
         roster, pilot = _inputs(stored, stored.created_at)
         if _inputs_changed(stored):  # its chunks would no longer simulate one and the same study
             with locked(stored.study):

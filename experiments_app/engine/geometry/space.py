@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..design import Design
 
 RESOLUTION = 1e-4  # a factor with no step is rounded to about this share of its range, so that sheets are readable
-TRIM_POINTS = 10_001  # along a range: finer than a page shows its ends
+TRIM_POINTS, TRIM_ROUNDS = 101, 3  # finds the end of a range to a millionth of it
 
 
 class Axis:
@@ -173,14 +173,20 @@ class Space:
 
     def trimmed(self, bounds: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
         """A box without the ends of its ranges that the constraints rule out, whatever the other factors are."""
-        box, trimmed = np.array([bounds[name] for name in self.names], dtype=float), {}
-        for k, axis in enumerate(self.axes):
-            values = np.r_[box[k], axis.deliverable(np.linspace(*axis.unit(box[k]), TRIM_POINTS)).clip(*box[k])]
-            lowest, highest = (np.tile(corner, (len(values), 1)) for corner in box.T)
-            lowest[:, k] = highest[:, k] = values
-            left = values[~self.surely_forbids(lowest, highest)]
-            trimmed[self.names[k]] = [float(left.min()), float(left.max())] if len(left) else box[k].tolist()
-        return trimmed
+        box = np.array([bounds[name] for name in self.names], dtype=float).T
+        outer, inner = box, box[::-1]  # (2, d): each end of each range is searched for between these
+        along = np.eye(self.d, dtype=bool)[:, None, None]
+        for _ in range(TRIM_ROUNDS):
+            points = np.linspace(self.unit(outer), self.unit(inner), TRIM_POINTS)
+            tried = self.deliverable(points.reshape(-1, self.d)).reshape(points.shape).clip(*box)
+            tried[0], tried[-1] = outer, inner
+            # (d, TRIM_POINTS, 2, d): the slab between an end and each value tried
+            lowest = np.where(along, np.minimum(tried, box), box[0])
+            highest = np.where(along, np.maximum(tried, box), box[1])
+            cut = self.surely_forbids(lowest.reshape(-1, self.d), highest.reshape(-1, self.d))
+            first = cut.reshape(lowest.shape[:-1]).argmin(1).T[None]
+            outer, inner = (np.take_along_axis(tried, at, 0)[0] for at in (np.maximum(first - 1, 0), first))
+        return dict(zip(self.names, np.sort(inner, axis=0).T.tolist(), strict=True))
 
     def by_axis(self, step: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
         """Call step(axis, its column of each array) for every axis, and put the columns together."""

@@ -7,14 +7,14 @@ from ..design import Design
 from ..sheet import Pilot, Roster
 from .guess import SHAPES, Guess, lead_outcome, simulated_outcomes, stand_ins
 from .hopeless import launch_warnings
-from .pilots import check_pilot
+from .pilots import checked_pilot
 from .plans import plan_chunks
 from .summary import summarise
 
 __all__ = [
     "SHAPES",
     "Guess",
-    "check_pilot",
+    "checked_pilot",
     "launch_warnings",
     "lead_outcome",
     "plan_chunks",

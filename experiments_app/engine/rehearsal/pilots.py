@@ -13,14 +13,17 @@ from .truths import is_control, within_ranges
 LEAST_PILOT = 10  # rows: fewer say next to nothing of the noise
 
 
-def check_pilot(design: Design, guess: Guess, pilot: Pilot) -> None:
-    """Raises the DesignError that making a truth from it would."""
+def checked_pilot(design: Design, guess: Guess, pilot: Pilot | None) -> Pilot:
+    """Raises DesignError unless a truth can be made from it."""
+    if pilot is None or not set(design.needed_outcomes) <= set(pilot.outcomes):
+        raise DesignError({"shape": "There are no pilot data for this objective. Upload some, or choose a shape."})
     if guess.replay:
         rows_to_replay(design, guess, pilot)
-        return
-    columns = design.completed(pilot.outcomes)
-    for name in design.needed_outcomes:
-        rows_to_fit(name, columns, gates_in(design, columns))
+    else:
+        columns = design.completed(pilot.outcomes)
+        for name in design.needed_outcomes:
+            rows_to_fit(name, columns, gates_in(design, columns))
+    return pilot
 
 
 def rows_to_fit(name: str, columns: Mapping[str, np.ndarray], gates: Mapping[str, str]) -> np.ndarray:

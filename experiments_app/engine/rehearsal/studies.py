@@ -9,13 +9,14 @@ import numpy as np
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from ..design import Design, DesignError
+from ..design import Design
 from ..fitting.rows import evaluate
 from ..sheet import History, Pilot, Roster, Sheet
 from ..simulation import simulate
 from ..specification.formula import parse
 from .guess import PILOT, Guess
 from .imagining import fitted, guessed
+from .pilots import checked_pilot
 from .plans import plans_for
 from .replaying import Replay
 from .scoring import Yardstick, all_treatments
@@ -54,8 +55,7 @@ def _stream(number: int, purpose: int) -> np.random.Generator:
 
 
 def _from_data(design: Design, guess: Guess, pilot: Pilot | None) -> Truth:
-    if pilot is None or not set(design.needed_outcomes) <= set(pilot.outcomes):
-        raise DesignError({"shape": "There are no pilot data for this objective. Upload some, or choose a shape."})
+    pilot = checked_pilot(design, guess, pilot)
     return Replay(design, guess, pilot) if guess.replay else fitted(design, guess, pilot)
 
 

@@ -10,10 +10,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ..design import Design
+from ..design import Design, DesignError
 from ..fitting.rows import evaluate
 
 NODES = 128  # q
+LARGEST_SIMULATED = 1e70  # a float can hold its fourth power
 
 Curve = Callable[[np.ndarray], np.ndarray]  # of (n, d) treatments, in the researcher's units
 Scatter = Callable[[np.ndarray, np.ndarray], np.ndarray]  # a number's value, from its mean and which of the q it is
@@ -71,6 +72,8 @@ class Model:
 def weighted_moments(owner: np.ndarray, values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of each owner's values; NaN if it has none."""
     weights, values = np.where(np.isnan(values), 0, weights), np.nan_to_num(values)
+    if np.abs(values).max(initial=0) > LARGEST_SIMULATED:
+        raise DesignError({"level": "A formula gives numbers too large to simulate at these levels. Look for a power."})
     total = np.bincount(owner, weights)
     total = np.where(total > 0, total, np.nan)
     mean = np.bincount(owner, weights * values) / total

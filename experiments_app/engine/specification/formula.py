@@ -11,6 +11,7 @@ import numpy as np
 
 MAX_LENGTH = 500
 MAX_DEPTH = 40  # far beyond a sum over every outcome, far below Python's recursion limit
+LARGEST_VALUE = 1e300  # leaves room in a float to sum it over the largest study
 ROUNDING = 1e-12  # relative: above a formula's float error, below the finest step
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -60,15 +61,15 @@ class Formula:
     operands: tuple["Formula", ...] = ()
 
     def __call__(self, columns: Mapping[str, Any]) -> np.ndarray:
-        """The value, broadcast over the columns; NaN wherever any step of the working is not finite."""
+        """The value, broadcast over the columns; NaN wherever any step of the working has none, or too large a one."""
         if self.operation is None:
             value = np.asarray(columns[self.leaf] if isinstance(self.leaf, str) else self.leaf, dtype=float)
-            return np.where(np.isfinite(value), value, np.nan)
+            return np.where(np.abs(value) <= LARGEST_VALUE, value, np.nan)
         operands = [operand(columns) for operand in self.operands]
         with np.errstate(all="ignore"):
             value = self.operation(*operands)
         # A comparison, or a power of 0, would turn a missing value into a number.
-        return np.where(reduce(np.logical_or, map(np.isnan, operands), ~np.isfinite(value)), np.nan, value)
+        return np.where(reduce(np.logical_or, map(np.isnan, operands), np.abs(value) > LARGEST_VALUE), np.nan, value)
 
     def parts(self) -> Iterator["Formula"]:
         yield self
