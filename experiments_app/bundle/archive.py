@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from experiments_app.tabular import csv_lines, text_cell
+from experiments_app.tabular.storable import unstorable
 
 from .codebook import README, codebook
 from .record import FORMAT, BadBundle, Documents, Record
@@ -93,7 +94,9 @@ def _checked_hashes(archive: zipfile.ZipFile) -> dict[str, str]:
 def _document(archive: zipfile.ZipFile, name: str) -> Any:
     if archive.getinfo(name).file_size > MAX_DOCUMENT:
         raise BadBundle(f"{name} is larger than {MAX_DOCUMENT // 2**20} MB, which is the limit.")
-    return json.loads(archive.read(name))
+    if found := unstorable(document := json.loads(archive.read(name))):
+        raise BadBundle(f"{name} holds {found}, so it is damaged.")
+    return document
 
 
 def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The look that all figures share, and turning a figure into bytes."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ RASTER_DPI = 2 * PIXELS_PER_INCH  # sharp on a dense screen
 # Text is measured in the font that matplotlib ships, which is wider than any of these, so nothing overflows.
 MEASURED_FONT = b"font-family: 'DejaVu Sans'"
 SHOWN_FONT = b"font-family: system-ui, 'Segoe UI', Roboto, Arial, sans-serif"
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # one would make a browser refuse the chart
 NO_DATES: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -96,4 +98,6 @@ def render(figure: Figure, format: str) -> bytes:
         if format == "svg":  # the browser draws the text, in any script
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(output, format=format, dpi=RASTER_DPI, metadata=NO_DATES[format])
-    return output.getvalue().replace(MEASURED_FONT, SHOWN_FONT) if format == "svg" else output.getvalue()
+    if format != "svg":
+        return output.getvalue()
+    return NOT_IN_XML.sub("", output.getvalue().replace(MEASURED_FONT, SHOWN_FONT).decode()).encode()
