@@ -22,6 +22,16 @@ class Markup(HTMLParser):
         self.text += data
 
 
+def undrawn(address):
+    """Whether it needs no chart, which is slow to draw."""
+    return "/decisions/" not in address and not address.endswith("report.html")
+
+
+def is_page(response):
+    html = response.headers.get("Content-Type", "").startswith("text/html")
+    return html and response.status_code == 200 and "Content-Disposition" not in response.headers
+
+
 def crawl(get, start, wanted=lambda address: True):
     """Each response by its address, for everything that `start` leads to at or below itself."""
     found, waiting = {}, [start]
@@ -31,7 +41,7 @@ def crawl(get, start, wanted=lambda address: True):
         found[address] = response = get(address)
         assert len(found) < MOST_PAGES
         links = [response.headers.get("Location")]
-        if response.headers.get("Content-Type", "").startswith("text/html") and response.status_code == 200:
+        if is_page(response):
             links += [given.get(name) for _, given in Markup(response.text).tags for name in LINKS]
         linked = (urldefrag(urljoin(address, link)).url for link in links if link)
         waiting += [link for link in linked if link.startswith(urlsplit(start).path) and wanted(link)]

@@ -1,6 +1,6 @@
 """Makes an upgrade fixture: `python tests/upgrades/make.py tests/upgrades/N`, at each release that changes a format.
 
-It runs the code of the current folder, so a checkout of any release will do. A committed fixture is never made again.
+Run it at the root of the release's checkout. It leaves no table empty. A committed fixture is never made again.
 """
 
 import csv
@@ -140,6 +140,16 @@ def rehearsed(client):
     return study
 
 
+def shared(client):
+    study = Study(client, "shared", roster={"id": "household"}, batches=[24, 24])
+    study.send("roster/", "\n".join(["household", *(f"H{n}" for n in range(60))]))
+    study.call("launch/")
+    study.play()
+    study.call("invitations/", role="field")
+    study.call("erase/", participant=study.sheet()[0]["household"])
+    return study
+
+
 def owed(client):
     """Made last, since any later work would do its job."""
     study = Study(client, "owed", batches=[24, 24])
@@ -173,7 +183,7 @@ def write(folder):
     call_command("migrate", verbosity=0)
     worker.sweep()
     client, token = signed_in()
-    studies = [make(client) for make in (corrected, clustered, classic, finished, rehearsed, owed)]
+    studies = [make(client) for make in (corrected, clustered, classic, finished, rehearsed, shared, owed)]
     empty = [table for table in apps.get_app_config("experiments_app").get_models() if not table.objects.exists()]
     assert not empty, f"Add a study that fills {empty}."
     folder.mkdir()
