@@ -112,7 +112,12 @@ def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse
     if any(meaning.error for meaning in typed):
         messages.error(request, "The numbers were not applied. Correct the one that is marked below.")
         return _preview(request, study, waiting, meanings=typed, more_codes=request.POST.get("codes", ""))
-    files.choose(waiting=waiting, choices=meanings.applied(Choices.from_dict(waiting.choices), typed, request.POST))
+    try:
+        choices = meanings.applied(Choices.from_dict(waiting.choices), typed, request.POST)
+    except BadChoice as error:
+        messages.error(request, str(error))
+    else:
+        files.choose(waiting=waiting, choices=choices)
     return redirect("upload", study.pk, file_id)
 
 

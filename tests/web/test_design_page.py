@@ -165,4 +165,4 @@ def test_a_launched_study_can_be_copied_but_not_edited_or_deleted_at_a_click(cli
     client.post(address("study-delete", study))
     client.post(address("study-copy", study))
     client.post(address("study-delete", Study.objects.get(status="draft")))
-    assert Study.objects.get().design == study.design
+    assert Study.objects.get(deleted_at=None).design == study.design
