@@ -94,7 +94,7 @@ def test_the_identifiers_are_left_nowhere_and_the_results_stay(owner):
     assert verify(bundle(study)).difference is None
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's files are wiped.")
+@pytest.mark.sqlite_only
 @pytest.mark.django_db(transaction=True)
 def test_no_stale_copy_survives_in_unused_space(owner):
     """SQLite leaves one now and then when it moves rows between pages. Here it is made to."""
