@@ -1,6 +1,7 @@
 """Where this installation runs: its address, database, broker and mail server."""
 
 from functools import partial
+from typing import Any
 
 import environ
 from django.http.request import split_domain_port
@@ -40,7 +41,9 @@ EMAIL_TIMEOUT = 10
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 _SQLITE = "django.db.backends.sqlite3"
-_database = env.db() if env.str("DATABASE_URL", "") else {"ENGINE": _SQLITE, "NAME": DATA_DIR / "blin.sqlite3"}
+_database: dict[str, Any] = {"ENGINE": _SQLITE, "NAME": DATA_DIR / "blin.sqlite3"}
+if env.str("DATABASE_URL", ""):
+    _database = env.db()
 if _database["ENGINE"] == _SQLITE:
     _options = {
         # Readers never wait under WAL, and a writer that takes its lock first never has to give it up.
