@@ -55,7 +55,9 @@ def sweep() -> None:
 
 
 def _beat() -> None:
-    Heartbeat.objects.update_or_create(pk=1, defaults={"at": timezone.now()})
+    """In one statement: a worker that froze in a transaction on this row would hold up every other's sweep."""
+    if not Heartbeat.objects.filter(pk=1).update(at=timezone.now()):
+        Heartbeat.objects.get_or_create(pk=1, defaults={"at": timezone.now()})
 
 
 def _wake_if_owed() -> None:

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -115,6 +117,8 @@ def test_with_the_database_s_disk_full_an_upload_is_refused_whole(cramped):
     with database_disk_full(site, disk):
         assert_unavailable(study.offer(results(rows)), NO_ROOM)
         assert_unavailable(send_by_page(site, study, results(rows)), NO_ROOM)
+        site.kill(name := "web" if site.team else "serve")
+        site.start(name)
         assert (study.answered(), study.sheet(1)) == (0, rows)
         assert site.page(f"/studies/{study.id}/").status_code == 200
     assert study.call("GET", "uploads/").json() == []
@@ -149,4 +153,9 @@ def test_with_no_room_for_its_temporary_file_an_upload_is_refused_whole(cramped)
         assert_unavailable(study.offer(content), NO_ROOM)
         assert_unavailable(send_by_page(site, study, content), NO_ROOM)
         assert (study.answered(), study.sheet(1)) == (0, rows)
+        for archive in study.ask("GET", "batches/1/sheet.xlsx"), study.ask("GET", "bundle.zip"):
+            if archive.ok:
+                assert ZipFile(BytesIO(archive.content)).testzip() is None
+            else:
+                assert_unavailable(archive, NO_ROOM)
     assert study.upload(results(rows))["counts"]["saved"] == 1000
