@@ -1,8 +1,10 @@
 """Each limit on a design that the manual states: a design may reach it, and one step past it is refused."""
 
+import numpy as np
 import pytest
 
 from experiments_app.engine import Design, DesignError
+from experiments_app.engine.specification import costs
 from tests.studies import DESIGN
 
 FACTOR = {"name": "price", "low": 1, "high": 100}
@@ -37,3 +39,22 @@ def test_a_design_may_reach_a_limit_and_not_pass_it(key, most, part):
     with pytest.raises(DesignError, match=f"{most:,}|{most}") as refused:
         Design.from_dict(document | {key: part(most + 1)})
     assert [path.partition(".")[0] for path in refused.value.errors] == [key]
+
+
+@pytest.mark.parametrize(
+    ("cost", "exact"),
+    [
+        ("price * spent", lambda price, visits: 10 * price),
+        ("price * spent + 200 - visits", lambda price, visits: 10 * price + 200 - visits),
+        ("spent", lambda price, visits: 10),
+    ],
+)
+def test_more_treatments_than_can_be_priced_one_by_one_share_a_close_upper_bound(monkeypatch, cost, exact):
+    parts = {"factors": [FACTOR, FACTOR | {"name": "visits"}], "outcomes": [{"name": "spent", "low": 0, "high": 10}]}
+    design = Design.from_dict(DESIGN | parts | {"budget": {"cost": cost}})
+    treatments = np.random.default_rng(0).uniform(1, 100, (50_000, 2))
+    monkeypatch.setattr(costs, "MAX_STEPS", 40_000)
+    worst, truth = costs.worst_costs(design, treatments), exact(*treatments.T)
+    assert len(np.unique(worst)) <= 40_000
+    assert (worst >= truth - 1e-9).all()
+    assert worst.mean() < 1.02 * np.mean(truth)
