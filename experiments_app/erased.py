@@ -1,6 +1,9 @@
 """Recognising a study's erased participants when a later file lists them again."""
 
 import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from experiments_app.models import Erasures, Study
@@ -11,6 +14,8 @@ GROUPS = ("stratum", "cluster")
 # Shorter text turns up by chance, as 17 does in "17 forms were lost".
 SHORTEST_WORD = 3
 SHORTEST_NUMBER = 5
+LONGEST_AMOUNT = 7  # up to here, a number in a carried column may as well be an income or a postcode
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 def placeholder(number: int) -> str:
@@ -24,7 +29,21 @@ def is_placeholder(text: str) -> bool:
 
 def is_telling(text: str) -> bool:
     """Whether this identifier, met outside its own column, can be taken to mean the participant."""
-    return len(text) >= (SHORTEST_NUMBER if text.isdecimal() else SHORTEST_WORD)
+    return sum(map(str.isdecimal, text)) >= SHORTEST_NUMBER if NUMBER.fullmatch(text) else len(text) >= SHORTEST_WORD
+
+
+def may_be_amount(text: str) -> bool:
+    return bool(NUMBER.fullmatch(text)) and sum(map(str.isdecimal, text)) <= LONGEST_AMOUNT
+
+
+def id_columns(units: Iterable[tuple[str, Sequence[str]]]) -> set[int]:
+    """From each unit's id and carried cells: the carried columns in which most distinct values are units' ids."""
+    ids, columns = set[str](), defaultdict[int, set[str]](set)
+    for label, cells in units:
+        ids.add(id_key(label))
+        for at, cell in enumerate(cells):
+            columns[at].add(id_key(cell))
+    return {at for at, values in columns.items() if 2 * len(values & ids) > len(values - {""})}
 
 
 class Erased:

@@ -26,6 +26,9 @@ def bring_back(*, study: Study, user: User) -> None:
         if not study.archived:
             return
         study.archived = False
+        last = study.events.filter(kind__in=("archived", "participant_erased")).last()
+        if study.status == Study.Status.WAITING and last and last.kind == "participant_erased":
+            batches.reconsider(study)  # the smaller batch on offer may have counted on them
         record(study, user, "brought_back")
         for batch in queries.batches(study):
             if batch.overdue:

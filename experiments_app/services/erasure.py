@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from experiments_app import queries
-from experiments_app.erased import GROUPS, Erased, is_placeholder, is_telling, placeholder
+from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount, placeholder
 from experiments_app.models import Pilot, Study, Unit, User, bulk
 from experiments_app.models.wiping import rebuild
 from experiments_app.tabular import id_key
@@ -62,7 +62,7 @@ def erase(*, study: Study, user: User, participant: str) -> str:
         erased = Erased(study)
         label = placeholder(len(erased.places) + 1)
         copies.overwrite(label)
-        _redact_notes(study, copies.telling, label)
+        _redact_notes(study, copies, label)
         study.waiting_files.all().delete()
         prints = {erased.fingerprint(found.unit.label, role) for role in ("id", *copies.groups)}
         erased.stored.fingerprints = sorted({*erased.stored.fingerprints, *prints})
@@ -82,19 +82,35 @@ class _Copies:
         self.study, self.unit, self.key = study, unit, id_key(unit.label)
         self.groups = [role for role in GROUPS if self._named_after_unit(role)]
         self.mentions: dict[int, list[str | None]] = {}  # other units' carried cells, with None for this one's id
-        layout = study.design.roster
-        assert layout is not None
-        renamed = {getattr(layout, role) for role in self.groups}
-        # Another unit's 17 may be an age, unless the column is known to hold such ids.
-        searched = [name in renamed or is_telling(unit.label) for name in layout.carry]
-        own = set(unit.carried)
-        for pk, label, cells in queries.units(study, "pk", "label", "carried") if layout.carry else ():
+        searched = self._searched()
+        own = {id_key(text): text for text in (*unit.carried, unit.label) if is_telling(text)}
+        pattern, others = _pattern(own.values()), set[str]()
+        for pk, label, cells in queries.units(study, "pk", "label", "carried"):
             if pk != unit.pk:
-                own.difference_update(cells, [label])  # a shared district, or a neighbour's id, does not name them
+                others.update(filter(pattern.search, [label, *cells]))
                 kept = [None if on and id_key(c) == self.key else c for on, c in zip(searched, cells, strict=True)]
                 if None in kept:
                     self.mentions[pk] = kept
-        self.telling = [text for text in {unit.label, *own} if is_telling(text) and not is_placeholder(text)]
+        shared = set(map(id_key, others)) - {self.key}  # a district, or a neighbour's id, does not name them
+        self.telling = [text for key, text in own.items() if key not in shared and not is_placeholder(text)]
+        self.namesakes = {text for text in others if id_key(text) != self.key}
+
+    def redacted(self, text: str, label: str) -> str:
+        """Erasing HH-7 leaves HH-7-2 as it is, if that is somebody else."""
+        plain = _plain(text)
+        spared = {_plain(other): other for other in self.namesakes if _plain(other) in plain}
+        pattern = _pattern([*self.telling, *spared.values()])
+        return pattern.sub(lambda found: found[0] if _plain(found[0]) in spared else label, text)
+
+    def _searched(self) -> list[bool]:
+        """For each carried column. Another unit's 17 may be an age, unless the column is known to hold such ids."""
+        layout, label = self.study.design.roster, self.unit.label
+        assert layout is not None
+        if is_telling(label) and not may_be_amount(label):
+            return [True] * len(layout.carry)
+        renamed = {getattr(layout, role) for role in self.groups}
+        of_ids = id_columns(queries.units(self.study, "label", "carried")) if is_telling(label) else ()
+        return [name in renamed or at in of_ids for at, name in enumerate(layout.carry)]
 
     def overwrite(self, label: str) -> None:
         filled = {pk: [label if cell is None else cell for cell in cells] for pk, cells in self.mentions.items()}
@@ -143,22 +159,34 @@ def _notes(study: Study) -> Iterator[tuple[QuerySet[Any], str]]:
     yield study.jobs.exclude(error=""), "error"
 
 
-def _redact_notes(study: Study, identifiers: list[str], label: str) -> None:
-    if not identifiers:
-        return
+def _plain(text: str) -> str:
+    return " ".join(text.replace("_", " ").casefold().split())
+
+
+def _pattern(identifiers: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of them as whole words, the longest first."""
     longest_first = sorted(identifiers, key=len, reverse=True)
-    spellings = "|".join(r"[\s_]+".join(map(re.escape, text.split())) for text in longest_first)
-    pattern = re.compile(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", re.IGNORECASE)
+    spellings = "|".join(r"[\s_]+".join(map(re.escape, text.split())) for text in longest_first) or "(?!)"
+    return re.compile(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", re.IGNORECASE)
+
+
+def _redact_notes(study: Study, copies: _Copies, label: str) -> None:
+    pattern = _pattern(copies.telling)
     for rows, column in _notes(study):
         for pk, text in list(rows.values_list("pk", column)):
             if pattern.search(text):
-                rows.filter(pk=pk).update(**{column: pattern.sub(label, text)})
+                rows.filter(pk=pk).update(**{column: copies.redacted(text, label)})
     for pk, details in list(study.events.values_list("pk", "details")):
-        typed = {key: pattern.sub(label, str(details[key])) for key in ("reason", "error") if key in details}
-        if details | typed != details:
+        named = [key for key in ("reason", "error") if pattern.search(str(details.get(key, "")))]
+        if typed := {key: copies.redacted(str(details[key]), label) for key in named}:
             study.events.filter(pk=pk).update(details=details | typed)
+
+    def stays(cell: str) -> bool:
+        """If 99999 were forgotten as the code for no answer, the next file would give it as a result."""
+        return may_be_amount(cell) or not pattern.search(cell)
+
     # A cell that was not a number may have been remembered as a label, or as a code for no answer.
     if "missing" in study.reading:
-        study.reading["missing"] = [code for code in study.reading["missing"] if not pattern.search(str(code))]
+        study.reading["missing"] = [code for code in study.reading["missing"] if stays(str(code))]
     for name, meanings in study.reading.get("labels", {}).items():
-        study.reading["labels"][name] = {text: to for text, to in meanings.items() if not pattern.search(text)}
+        study.reading["labels"][name] = {text: to for text, to in meanings.items() if stays(text)}

@@ -1,12 +1,12 @@
 """A roster as it grows, and what a new unit must agree with."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from experiments_app import queries
 from experiments_app.engine.specification.fieldwork import RosterLayout
-from experiments_app.erased import GROUPS, Erased, is_placeholder, is_telling
+from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount
 from experiments_app.models import Study
 from experiments_app.tabular import id_key
 from experiments_app.tabular.findings import quoted
@@ -62,7 +62,16 @@ class Register:
                 for stored, given in zip(_texts(known), _texts(entry), strict=True)
             )
             entry = entry._replace(stratum=stratum, cluster=cluster, carried=carried)
-        return entry._replace(carried=["" if is_telling(c) and self.erased.has(c) else c for c in entry.carried])
+            if carried == known.carried:
+                return entry
+        return entry._replace(carried=["" if self._is_erased(at, c) else c for at, c in enumerate(entry.carried)])
+
+    def _is_erased(self, column: int, cell: str) -> bool:
+        return is_telling(cell) and self.erased.has(cell) and (not may_be_amount(cell) or column in self._id_columns)
+
+    @cached_property
+    def _id_columns(self) -> set[int]:
+        return id_columns((unit.label, unit.carried) for unit in self.units.values())
 
     def lookalikes(self, ids: Iterable[str]) -> list[Entry]:
         """A bundle's erased units, which only their details can point to, if this file lists the old roster again."""

@@ -212,3 +212,71 @@ def test_an_id_that_is_not_there_erases_nobody(owner):
         erase(running(owner, people(80)), owner, "HH-00001")
     with pytest.raises(Refusal, match="no roster"):
         erase(launched(owner), owner, "1")
+
+
+@pytest.mark.django_db
+def test_a_number_that_equals_their_id_by_chance_stays(owner):
+    def unit(n):
+        return {"person": 10000 + n, "income": 9000 + 500 * (n % 7), "neighbour": 10000 + (n + 1) % 80}
+
+    rows = [unit(n) for n in range(80)]
+    study = running(owner, rows, {"id": "person", "carry": ["income", "neighbour"]})
+    erase(study, owner, "10000")
+    rows.append(unit(79) | {"person": 10080})
+    assert add(study, owner, rows) == {"added": 1, "already_stored": 79, "invalid": 0}
+    incomes, neighbours = zip(*(cells for _, cells in queries.units(study, "label", "carried")), strict=True)
+    assert list(incomes[1:]) == [str(row["income"]) for row in rows[1:]]
+    assert neighbours[-2:] == ("(erased 1)", "")
+
+
+@pytest.mark.django_db
+def test_what_names_somebody_else_stays_in_a_reason(owner):
+    rows = people(80)
+    rows[0] |= {"person": "HH-7", "name": "Given", "phone": "unknown"}
+    rows[1] |= {"person": "HH-7-2", "name": "Given Second", "phone": "Unknown"}
+    study = running(owner, rows)
+    reason = "{} ({}) left; Given Second (HH-7-2) stays, phone unknown"
+    amendments.amend(study=study, user=owner, changes={"name": "Filters"}, reason=reason.format("Given", "HH-7"))
+    erase(study, owner, "HH-7")
+    assert fresh(study).protocol.reason == reason.format("(erased 1)", "(erased 1)")
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("code", ["-999", "99999"])
+def test_a_number_that_means_no_answer_is_still_remembered(owner, code):
+    rows = people(80)
+    rows[0]["phone"] = code
+    study = running(owner, rows)
+    upload(study, owner, results_file(sheet_rows(study)[:3]), Choices(missing=(code,)))
+    erase(study, owner, rows[0]["person"])
+    assert fresh(study).reading["missing"] == [code]
+
+
+@pytest.mark.django_db
+def test_an_erasure_in_the_archive_counts_once_the_study_is_back(owner):
+    rows = people(70)
+    study = play_batch(running(owner, rows), owner)
+    archiving.archive(study=study, user=owner)
+    erase(study, owner, undrawn(study, rows)[0])
+    archiving.bring_back(study=study, user=owner)
+    worker.run_owed_jobs()
+    assert fresh(study).shortfall["largest"] == 29
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("group", ["stratum", "cluster"])
+def test_a_sheet_voided_after_an_erasure_is_replaced_without_them(owner, group):
+    rows = [
+        {"person": f"HH-{n:03}x", "head": f"HH-{n - n % (2 if group == 'cluster' else 41):03}x"} for n in range(164)
+    ]
+    study = play_batch(running(owner, rows, {"id": "person", group: "head"}, batches=[40, 40, 40]), owner)
+    gone = sorted({sheet_rows(study)[0]["person"], sheet_rows(study)[0]["head"], "HH-082x"})
+    for person in gone:
+        erase(study, owner, person)
+    batches.void_sheet(study=fresh(study), user=owner, number=2, reason="Rain", not_fielded=True)
+    worker.run_owed_jobs()
+    assert not [row for row in sheet_rows(study) if row["person"].startswith("(erased")]
+    play_batch(study, owner)
+    archive = ZipFile(bundle(study))
+    assert not [name for name in archive.namelist() for person in gone if person.encode() in archive.read(name)]
+    assert verify(bundle(study)).difference is None
