@@ -99,7 +99,7 @@ class Event(models.Model):
     """Who did what and when. It never holds a participant's identifier."""
 
     # These name members by their addresses and have no bearing on the results, so a bundle leaves them out.
-    TEAM_KINDS = ("invited", "invitation_revoked", "joined", "role_changed", "member_removed", "left")
+    TEAM_KINDS = ("invited", "invitation_revoked", "joined", "role_changed", "member_removed", "left", "restored")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="events")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # null: the product itself

@@ -111,6 +111,7 @@ SENTENCES: dict[str, Callable[[Details], str]] = {
     "role_changed": lambda d: f"Changed the role of {d.text('member')} from {d.text('was')} to {d.text('role')}.",
     "member_removed": lambda d: f"Removed {d.text('member')} from the team.",
     "left": lambda d: "Left the team.",
+    "restored": lambda d: f"Gave the place of {d.text('was')} to {d.text('member')}, as {d.text('role')}.",
 }
 
 

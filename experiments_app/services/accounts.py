@@ -1,15 +1,18 @@
 """Creating accounts, and proving whose an address is."""
 
+import re
 import secrets
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from experiments_app.models import User
+from experiments_app.models import Membership, User
 
 from . import tokens
-from .changes import Refusal
+from .changes import Refusal, locked, record
+
+KEPT_OF_ADDRESS = 230  # in a parked one, which must fit the same column
 
 
 def setup_token() -> str | None:
@@ -61,8 +64,37 @@ def reclaim_address(holder: User) -> User:
     Whoever typed it and whoever reads its mail may be two people, and neither should get the other's studies. The
     first account keeps its password and its studies, under an address that no mail can reach.
     """
-    parked = f"{holder.email[:230]}.{secrets.token_hex(3)}.invalid"
+    parked = f"{holder.email[:KEPT_OF_ADDRESS]}.{secrets.token_hex(3)}.invalid"
     with transaction.atomic():
         if not User.objects.filter(pk=holder.pk, email=holder.email, email_proved=False).update(email=parked):
             raise Refusal(f"{holder.email} has been confirmed by its account.", "email")
         return account(holder.email)
+
+
+def parked_account(email: str) -> User | None:
+    """The account that last lost this address to `reclaim_address`."""
+    pattern = rf"^{re.escape(address(email)[:KEPT_OF_ADDRESS])}\.[0-9a-f]{{6}}\.invalid$"
+    return User.objects.filter(email__regex=pattern).order_by("pk").last()
+
+
+def restore_studies(user: User) -> int:
+    """For the operator who knows that one person made both accounts. Returns how many studies came back.
+
+    On a study that both accounts are on, the new one keeps its role, unless the old one was an owner.
+    """
+    if not (parked := parked_account(user.email)):
+        raise Refusal(f"No earlier account has lost the address {user.email}.", "email")
+    studies = [member.study for member in parked.memberships.select_related("study")]
+    for seen in studies:
+        with locked(seen, archived_too=True) as study:
+            for old in study.memberships.filter(user=parked):
+                new, _ = study.memberships.get_or_create(user=user, defaults={"role": old.role, "emailed": old.emailed})
+                if old.role == Membership.Role.OWNER:
+                    new.role = old.role
+                    new.save()
+                old.delete()
+                study.uploads.filter(user=parked).update(user=user)
+                study.waiting_files.filter(user=parked).update(user=user)
+                study.invitations.filter(inviter=parked).update(inviter=user)
+                record(study, None, "restored", member=user.email, was=parked.email, role=new.role)
+    return len(studies)

@@ -19,11 +19,11 @@ def visible(study: Study, user: User) -> QuerySet[Upload]:
 
 
 def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]:
-    """For each measure and row, whether the value that counts is somebody else's."""
+    """For each measure and row, whether the value that counts is somebody else's. A declared zero is nobody's."""
     design = study.design
     others = np.zeros((len(design.measures), batch.size), bool)
     for upload, cells, _ in histories.observations(batch, study.revision):
-        others[cells] = upload.user_id != user.pk
+        others[cells] = upload.user_id != user.pk and not upload.imputed
     # Whether a question was asked gives away the answer that led to it, so it goes with that answer.
     names = [outcome.name for outcome in design.outcomes]
     gates = [(at, names.index(each.zero_when)) for at, each in enumerate(design.outcomes) if each.zero_when]

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.models import Study
-from experiments_app.services import archiving, deletion, erasure, notices
+from experiments_app.services import archiving, deletion, erasure, mail, notices
 
 from .study_views import Request, posted, refusals_on, study_view
 
@@ -75,6 +75,7 @@ def emails(request: Request, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "sends_mail": settings.SENDS_MAIL,
+        "can_confirm": mail.carries_secrets(),
         "emailed": notices.is_emailed(study, request.user),
         "subjects": [notice.subject for notice in notices.NOTICES.values() if notice.told in held],
     }

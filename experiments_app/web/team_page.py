@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from experiments_app.access import Ability
@@ -73,8 +73,11 @@ def change_role(request: Request, study: Study, member_id: int) -> HttpResponse:
     return redirect("team", study.pk)
 
 
-@study_view(Ability.MANAGE, "POST")
+@study_view(Ability.MANAGE, "GET", "POST")
 def remove(request: Request, study: Study, member_id: int) -> HttpResponse:
+    if request.method == "GET":
+        member = get_object_or_404(members.members_of(study), pk=member_id)
+        return render(request, "team/remove.html", {"study": study, "member": member})
     member = members.remove(study=study, user=request.user, member_id=member_id)
     messages.success(request, f"{member.user.email} is no longer on the team.")
     return redirect("studies") if member.user == request.user else redirect("team", study.pk)

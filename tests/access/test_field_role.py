@@ -11,6 +11,7 @@ from experiments_app import queries
 from experiments_app.models import Membership, WaitingFile
 from experiments_app.services import files, previews, worker
 from experiments_app.services.changes import WrongStatus
+from experiments_app.services.results import close_with_zeros
 from experiments_app.tabular import Choices
 from experiments_app.tabular.exports import TOOLS
 from tests.access.visiting import PHONE, SEED, STATUSES, filled, outcome, parts_of, routes
@@ -170,3 +171,12 @@ def test_the_field_role_uploads_nothing_but_results(team, field, purpose):
     held = files.hold_file(study=study, user=team["analyst"].user, name="a.csv", content=b"a\n1", purpose=purpose)
     Membership.objects.filter(role="analyst").update(role="field")
     assert team["analyst"].pages.post(address("upload-confirm", study, held.pk)).status_code == 403
+
+
+def test_a_late_result_can_replace_a_zero_that_was_declared_for_its_row(team, field, study):
+    rows = sheet_rows(study)
+    close_with_zeros(study=study, user=team["analyst"].user, number=1, absent=len(rows) - 2)
+    late = results(rows[1:3], lambda row: 5)
+    assert send(field, study, late, skip_taken=True).status_code == 400
+    assert send(field, study, late, skip_taken=True, replace=True, accept_unusual=True).status_code == 201
+    assert [float(value) for value in stored(study)[:4]] == [7, 7, 5, 0]

@@ -49,6 +49,8 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     owner.sees(FIELD)
     owner.inspect("team")
     owner.press(f"Remove {FIELD}")
+    owner.inspect("team-remove")
+    owner.press("Remove them")
     owner.sees("no longer on the team")
     phone.page.reload()
     phone.sees("Find the best price")

@@ -41,6 +41,14 @@ def test_an_owner_cannot_reach_the_members_or_invitations_of_another_study(owner
         assert browser_of(owner).post(address(name, study, key), {"role": "owner"}).status_code == 404
 
 
+def test_removing_a_member_asks_first(owner, study):
+    field, browser = member(study, "field"), browser_of(owner)
+    link = address("member-remove", study, field.pk)
+    assert f'href="{link}"' in browser.get(address("team", study)).text
+    assert f"{field.user.email} has the field role" in words(browser.get(link))
+    assert field.user.email in roles(study)
+
+
 def test_a_removed_members_waiting_files_go(owner):
     study = launched(owner)
     field = member(study, "field")

@@ -8,8 +8,9 @@ from django.urls import reverse
 
 from experiments_app.models import User
 from experiments_app.services import accounts, passwords, tokens
+from tests.studies import draft
 from tests.team.people import browser_of, choose, link_for, link_in, person, roles, sign_in
-from tests.web.reading import words
+from tests.web.reading import address, words
 
 pytestmark = pytest.mark.django_db
 NEW, BETTER = "new@example.org", "sorghum and beans"
@@ -101,3 +102,27 @@ def test_an_addresss_true_owner_gets_it_back_and_neither_gets_the_others_studies
     assert (set(roles(study)), typist.email.endswith(".invalid")) == ({owner.email, typist.email}, True)
     assert sign_in(NEW, BETTER).status_code == sign_in(typist.email, "changed to spoil the link").status_code == 302
     assert choose(link).status_code == 404
+
+
+def test_someone_who_reclaimed_their_own_address_can_be_given_their_studies_back(owner, study, postbox):
+    choose(link_for(owner, study), NEW)
+    own = draft(first := User.objects.get(email=NEW))
+    with pytest.raises(CommandError, match="No earlier account"):
+        command("reset-password", NEW, "--restore")
+    forget(NEW)
+    link = link_in(postbox.last_to(NEW))
+    assert "--restore" in words(Client().get(link))
+    choose(link, password=BETTER, browser=(browser := Client()))
+    browser.post(link_for(owner, study, "viewer"))
+    call_command("reset-password", NEW, stdout=io.StringIO(), stderr=(hint := io.StringIO()))
+    assert ("add --restore" in hint.getvalue(), NEW in roles(own)) == (True, False)
+    command("reset-password", NEW, "--restore")
+    assert (roles(own), roles(study)) == ({NEW: "owner"}, {owner.email: "owner", NEW: "viewer"})
+    assert not first.memberships.exists()
+    assert f"to {NEW}, as owner" in words(browser.get(f"/studies/{own.pk}/trail/"))
+
+
+def test_someone_who_cannot_confirm_their_address_is_told_why(owner, study, postbox, settings):
+    settings.SITE_URL = ""
+    choose(link_for(owner, study), NEW, browser=(browser := Client()))
+    assert "runs this server sets BLIN_URL" in words(browser.get(address("study-emails", study)))
