@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views import defaults
 
-from experiments_app.services import outages
+from experiments_app.services.work import outages
 
 RETRY_SECONDS = 10
 ADVICE = "Nothing is ever saved in part, and it is safe to try again in a moment."

@@ -15,8 +15,9 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import OperationalError, close_old_connections, connection
 
 from blin_site.celery import app, send
-from experiments_app.services import jobs, schema, worker
 from experiments_app.services.changes import Refusal
+from experiments_app.services.keeping import schema
+from experiments_app.services.work import jobs, worker
 
 logger = logging.getLogger(__name__)
 

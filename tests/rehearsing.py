@@ -3,7 +3,8 @@
 import pytest
 
 from experiments_app.engine import rehearsal as engine
-from experiments_app.services import jobs, rehearsals, worker
+from experiments_app.services.planning import rehearsals
+from experiments_app.services.work import jobs, worker
 
 GUESS = {"level": 20, "spread": 2, "effect": 6, "studies": 4}
 

@@ -3,7 +3,10 @@
 from experiments_app import downloads, queries
 from experiments_app.engine import Design
 from experiments_app.models import Study
-from experiments_app.services import batches, drafts, files, uploads, worker
+from experiments_app.services.intake import files, uploads
+from experiments_app.services.planning import drafts
+from experiments_app.services.running import batches
+from experiments_app.services.work import worker
 from experiments_app.tabular import Choices
 from tests.remote import parse
 

@@ -15,5 +15,5 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 KNOX_TOKEN_MODEL = "knox.AuthToken"  # knox's default, which a migration that points at its table needs spelt out
-ACCOUNT_RATE_LIMITS = False  # allauth counts in each process's own cache; services/limits.py counts in the database
+ACCOUNT_RATE_LIMITS = False  # allauth counts in each process's own cache; our limits count in the database
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60

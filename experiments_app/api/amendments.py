@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from experiments_app import queries
 from experiments_app.access import Ability
-from experiments_app.services import amendments
+from experiments_app.services.planning import amendments
 
 from .base import StudyEndpoint, documented
 from .requests import AmendmentSerializer, ReasonSerializer

@@ -13,9 +13,10 @@ from rest_framework.response import Response
 from experiments_app import access, downloads, queries
 from experiments_app.access import Ability
 from experiments_app.downloads import sheets
-from experiments_app.services import batches, results, simulations
 from experiments_app.services.changes import require_launched
-from experiments_app.tabular.exports import TOOLS, BadLink
+from experiments_app.services.intake import results
+from experiments_app.services.running import batches, simulations
+from experiments_app.tabular.output.exports import TOOLS, BadLink
 
 from .base import StudyEndpoint, documented
 from .requests import CloseSerializer, DeadlineSerializer, VoidSerializer

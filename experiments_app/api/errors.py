@@ -13,7 +13,7 @@ from rest_framework.views import exception_handler
 from experiments_app.engine import DesignError
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.services.changes import Refusal, WrongStatus
-from experiments_app.services.files import Unsettled
+from experiments_app.services.intake.files import Unsettled
 from experiments_app.tabular import BadChoice, UnreadableFile
 
 SETTLED_BY = {"unknown": "skip_unknown", "changed": "replace", "unusual": "accept_unusual", "taken": "skip_taken"}

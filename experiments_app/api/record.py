@@ -9,7 +9,8 @@ from rest_framework.response import Response
 
 from experiments_app import trail
 from experiments_app.access import Ability
-from experiments_app.services import archiving, deletion, erasure, notices
+from experiments_app.services.keeping import archiving, deletion, erasure
+from experiments_app.services.team import notices
 
 from .base import StudyEndpoint, documented
 from .parsers import JSONParser

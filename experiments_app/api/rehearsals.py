@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from experiments_app.access import Ability
 from experiments_app.engine.rehearsal import Guess, launch_warnings
 from experiments_app.prose.rehearsal import headline
-from experiments_app.services import rehearsals
+from experiments_app.services.planning import rehearsals
 
 from .base import StudyEndpoint, documented
 from .parsers import JSONParser

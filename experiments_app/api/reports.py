@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from experiments_app import queries
 from experiments_app.access import Ability
 from experiments_app.models import Decision
-from experiments_app.services import details
 from experiments_app.services.changes import WrongStatus
+from experiments_app.services.running import details
 
 from .base import StudyEndpoint, documented
 from .requests import FormulaSerializer

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.services.files import Consent
+from experiments_app.services.intake.files import Consent
 from experiments_app.tabular import Choices
 
 

@@ -13,7 +13,10 @@ from experiments_app import access, downloads, queries
 from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.services import batches, bundles, deletion, drafts, jobs, simulations
+from experiments_app.services.keeping import bundles, deletion
+from experiments_app.services.planning import drafts
+from experiments_app.services.running import batches, simulations
+from experiments_app.services.work import jobs
 
 from .base import Endpoint, StudyEndpoint, documented
 from .parsers import JSONParser

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from experiments_app.access import Ability
 from experiments_app.models import Invitation, Membership
-from experiments_app.services import invitations, members
+from experiments_app.services.team import invitations, members
 
 from .base import Endpoint, StudyEndpoint, documented
 from .throttles import shows_limits

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
-from experiments_app.services import limits
+from experiments_app.services.team import limits
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from experiments_app import access, downloads
 from experiments_app.access import Ability
-from experiments_app.services import files, own_uploads, pilots, previews, rosters, uploads
+from experiments_app.services.intake import files, own_uploads, pilots, previews, rosters, uploads
 
 from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer

@@ -10,9 +10,9 @@ from django.http import FileResponse, Http404, StreamingHttpResponse
 from experiments_app import queries
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
-from experiments_app.tabular.exports import TOOLS, Export, decimal_text, tool_names
-from experiments_app.tabular.header import fold
-from experiments_app.tabular.xlsform import XlsForm
+from experiments_app.tabular.layout.header import fold
+from experiments_app.tabular.output.exports import TOOLS, Export, decimal_text, tool_names
+from experiments_app.tabular.output.xlsform import XlsForm
 
 from .responses import csv_response, file_name, text_response
 

@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.validators import validate_email
 
 from experiments_app.models import User
-from experiments_app.services import passwords
+from experiments_app.services.team import passwords
 
 from .database import migrate
 

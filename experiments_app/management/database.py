@@ -9,9 +9,9 @@ from django.db import OperationalError, connection, connections
 from django.utils import timezone
 from filelock import FileLock
 
-from experiments_app.services import schema
-from experiments_app.services.backups import back_up
 from experiments_app.services.changes import Refusal
+from experiments_app.services.keeping import schema
+from experiments_app.services.keeping.backups import back_up
 
 
 def migrate() -> None:

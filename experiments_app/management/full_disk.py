@@ -8,7 +8,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
 from blin_site.failures import outage_response
-from experiments_app.services.outages import Outage
+from experiments_app.services.work.outages import Outage
 
 
 class _Body(OverflowableBuffer):

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 from django.urls import reverse
 
-from experiments_app.services.accounts import setup_token
+from experiments_app.services.team.accounts import setup_token
 
 
 def add_address_arguments(parser: CommandParser) -> None:

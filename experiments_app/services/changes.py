@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from experiments_app.models import Event, Study, User
 
-from . import notices
+from .team import notices
 
 MAX_REASON = 2000
 

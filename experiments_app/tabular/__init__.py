@@ -7,13 +7,13 @@ of the columns in use, and `answers` turns that text into numbers through `value
 
 from .answers import Answers, read_answers, read_header
 from .choices import BadChoice, Choices
+from .containers.source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from .contents.ids import id_key
+from .contents.repeats import merge_repeats
+from .contents.values import Field
 from .findings import Problem, Question, UnreadableFile
-from .ids import id_key
+from .output.writing import csv_lines, number_text, text_cell, workbook
 from .progress import reporting
-from .repeats import merge_repeats
-from .source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
-from .values import Field
-from .writing import csv_lines, number_text, text_cell, workbook
 
 __all__ = [
     "MAX_BYTES",

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .choices import Choices
+from .contents.values import ColumnReader, Field, read_texts
 from .findings import Problem, Question
-from .header import Header
-from .mapping import map_columns
-from .opening import open_table
-from .screening import Screen
-from .table import Column, Table, read_table
-from .values import ColumnReader, Field, read_texts
+from .layout.header import Header
+from .layout.mapping import map_columns
+from .layout.opening import open_table
+from .layout.screening import Screen
+from .layout.table import Column, Table, read_table
 
 
 @dataclass(frozen=True)

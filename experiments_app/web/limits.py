@@ -9,7 +9,7 @@ from allauth.account.adapter import get_adapter
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
-from experiments_app.services.limits import Limit, TooMany
+from experiments_app.services.team.limits import Limit, TooMany
 
 from .study_views import View
 

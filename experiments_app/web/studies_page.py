@@ -8,7 +8,7 @@ from django.utils import timezone
 from experiments_app import access
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Batch
-from experiments_app.services import simulations
+from experiments_app.services.running import simulations
 
 from .study_views import Request
 

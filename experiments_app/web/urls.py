@@ -3,32 +3,14 @@
 from allauth.account import views as allauth
 from django.urls import include, path
 
-from . import (
-    account_page,
-    amendment_page,
-    batch_page,
-    chart_views,
-    design_page,
-    invitation_page,
-    manage_page,
-    password_pages,
-    pilot_page,
-    rehearsal_page,
-    report_page,
-    results_page,
-    review_page,
-    roster_page,
-    setup_page,
-    sheet_page,
-    sign_in,
-    studies_page,
-    study_page,
-    team_page,
-    tool_page,
-    trail_page,
-    upload_page,
-    what_if_page,
-)
+from . import studies_page
+from .accounts import account_page, invitation_page, password_pages, setup_page, sign_in
+from .findings import chart_views
+from .intake import pilot_page, results_page, roster_page, upload_page
+from .planning import amendment_page, design_page, rehearsal_page
+from .report import report_page, what_if_page
+from .running import batch_page, review_page, sheet_page, study_page, tool_page
+from .team import manage_page, team_page, trail_page
 
 study = [
     path("", study_page.show, name="study"),

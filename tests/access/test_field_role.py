@@ -9,11 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from experiments_app import queries
 from experiments_app.models import Membership, WaitingFile
-from experiments_app.services import files, previews, worker
 from experiments_app.services.changes import WrongStatus
-from experiments_app.services.results import close_with_zeros
+from experiments_app.services.intake import files, previews
+from experiments_app.services.intake.results import close_with_zeros
+from experiments_app.services.work import worker
 from experiments_app.tabular import Choices
-from experiments_app.tabular.exports import TOOLS
+from experiments_app.tabular.output.exports import TOOLS
 from tests.access.visiting import PHONE, SEED, STATUSES, filled, outcome, parts_of, routes
 from tests.studies import data_rows, fresh, launched, results, sheet_rows, spent, upload
 from tests.web.reading import Sent, address, words

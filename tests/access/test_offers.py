@@ -8,7 +8,7 @@ import pytest
 from django.contrib.messages import ERROR, get_messages
 
 from experiments_app.models import Study
-from experiments_app.services import simulations
+from experiments_app.services.running import simulations
 from tests.access.visiting import STATUSES, parts_of
 from tests.crawling import Markup, crawl
 from tests.web.reading import words

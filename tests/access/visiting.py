@@ -10,8 +10,12 @@ from django.urls import URLResolver, get_resolver
 
 from experiments_app import queries
 from experiments_app.models import Membership, User
-from experiments_app.services import batches, files, invitations, jobs, rehearsals, rosters, worker
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.intake import files, rosters
+from experiments_app.services.planning import rehearsals
+from experiments_app.services.running import batches
+from experiments_app.services.team import invitations
+from experiments_app.services.team.accounts import issue_token
+from experiments_app.services.work import jobs, worker
 from experiments_app.tabular import Choices
 from tests.rehearsing import GUESS
 from tests.studies import draft, fresh, results, sheet_rows, spent, upload

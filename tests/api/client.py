@@ -2,7 +2,7 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from experiments_app.services import worker
+from experiments_app.services.work import worker
 from tests.remote import parse
 from tests.studies import DESIGN, results
 

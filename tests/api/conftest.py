@@ -1,7 +1,7 @@
 import pytest
 from rest_framework.test import APIClient
 
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.team.accounts import issue_token
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from django.utils import timezone
 from python_calamine import CalamineWorkbook
 
 from experiments_app.models import Batch, Event, Observation, Unit, Upload
-from experiments_app.services import worker
+from experiments_app.services.work import worker
 from tests.api.client import Client
 from tests.studies import results, spent
 

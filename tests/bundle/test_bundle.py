@@ -14,7 +14,7 @@ from experiments_app.bundle.record import BadBundle
 from experiments_app.bundle.verification import verify
 from experiments_app.engine import narrowing
 from experiments_app.models import Assignment, Study
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.team.accounts import issue_token
 from tests.api.client import Client
 from tests.processes import BLIN
 from tests.remote import parse

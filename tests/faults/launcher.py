@@ -54,7 +54,7 @@ def _run(arguments, folder, log, variables, hurried):
 
 def _hurry():
     from experiments_app import tasks
-    from experiments_app.services import jobs
+    from experiments_app.services.work import jobs
 
     jobs.LEASE, tasks.SWEEP_SECONDS = timedelta(seconds=1), 0.25
 
@@ -63,7 +63,9 @@ def _probe():
     from experiments_app.downloads import responses
     from experiments_app.engine import narrowing
     from experiments_app.models import Job
-    from experiments_app.services import results, sheets, uploads, worker
+    from experiments_app.services.intake import results, uploads
+    from experiments_app.services.running import sheets
+    from experiments_app.services.work import worker
 
     uploads.upload_results = _traced("upload", uploads.upload_results)
     results.write = _traced("results", results.write)

@@ -5,7 +5,7 @@ import io
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from experiments_app.services import worker
+from experiments_app.services.work import worker
 from tests.remote import parse
 from tests.studies import spent
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from experiments_app.engine import Design, DesignError
-from experiments_app.services import worker
+from experiments_app.services.work import worker
 from tests.api.client import Client
 from tests.crawling import Markup, crawl, is_page, undrawn
 from tests.studies import DESIGN, results

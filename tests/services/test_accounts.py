@@ -1,8 +1,8 @@
 import pytest
 
 from experiments_app.models import User
-from experiments_app.services import accounts
 from experiments_app.services.changes import Refusal
+from experiments_app.services.team import accounts
 
 pytestmark = pytest.mark.django_db
 

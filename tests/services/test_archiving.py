@@ -5,8 +5,12 @@ from django.utils import timezone
 
 from experiments_app import queries
 from experiments_app.models import Batch, Job, Upload
-from experiments_app.services import amendments, archiving, batches, details, drafts, files, rehearsals, worker
 from experiments_app.services.changes import WrongStatus
+from experiments_app.services.intake import files
+from experiments_app.services.keeping import archiving
+from experiments_app.services.planning import amendments, drafts, rehearsals
+from experiments_app.services.running import batches, details
+from experiments_app.services.work import worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload
 
 pytestmark = pytest.mark.django_db

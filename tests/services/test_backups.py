@@ -10,7 +10,10 @@ from django.core.management import call_command
 from django.db import connection
 
 from experiments_app.models import Membership, Pilot
-from experiments_app.services import backups, batches, erasure, files, invitations, rosters, tokens
+from experiments_app.services.intake import files, rosters
+from experiments_app.services.keeping import backups, erasure
+from experiments_app.services.running import batches
+from experiments_app.services.team import invitations, tokens
 from experiments_app.tabular import Choices
 from tests import rehearsing
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload

@@ -12,8 +12,9 @@ from experiments_app import histories, queries
 from experiments_app.engine import Design, Experiment, narrowing
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Assignment, Batch, Job
-from experiments_app.services import batches, decisions, jobs, simulations, worker
 from experiments_app.services.changes import WrongStatus
+from experiments_app.services.running import batches, decisions, simulations
+from experiments_app.services.work import jobs, worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, spent, upload
 
 CLASSIC = {"rule": {"name": "classic", "preset": "authors"}, "batches": None, "participants": 300}

@@ -8,8 +8,12 @@ from django.db import connection
 
 from experiments_app import downloads, queries
 from experiments_app.bundle.verification import verify
-from experiments_app.services import amendments, archiving, batches, bundles, erasure, files, results, rosters, worker
 from experiments_app.services.changes import Refusal, WrongStatus
+from experiments_app.services.intake import files, results, rosters
+from experiments_app.services.keeping import archiving, bundles, erasure
+from experiments_app.services.planning import amendments
+from experiments_app.services.running import batches
+from experiments_app.services.work import worker
 from experiments_app.tabular import Choices
 from tests.studies import data_rows, draft, fresh, launched, play_batch, sheet_rows, spent, upload
 from tests.studies import results as results_file

@@ -13,7 +13,10 @@ from django.utils import timezone
 from experiments_app import downloads
 from experiments_app.engine import narrowing
 from experiments_app.models import Batch, Job, Study, User
-from experiments_app.services import batches, bundles, notices, simulations, worker
+from experiments_app.services.keeping import bundles
+from experiments_app.services.running import batches, simulations
+from experiments_app.services.team import notices
+from experiments_app.services.work import worker
 from tests.services.test_erasure import people, running
 from tests.studies import draft, fresh, play_batch, results, sheet_rows, upload
 

@@ -7,7 +7,10 @@ from experiments_app import tasks
 from experiments_app.engine import DesignError
 from experiments_app.engine import rehearsal as engine
 from experiments_app.models import Job, RehearsalChunk
-from experiments_app.services import deletion, drafts, files, jobs, pilots, rehearsals, worker
+from experiments_app.services.intake import files, pilots
+from experiments_app.services.keeping import deletion
+from experiments_app.services.planning import drafts, rehearsals
+from experiments_app.services.work import jobs, worker
 from experiments_app.tabular import Choices
 from tests.rehearsing import brief, run, start  # noqa: F401
 from tests.studies import draft, fresh, launched, results, sheet_rows, upload

@@ -10,8 +10,8 @@ from rest_framework.test import APIClient
 from experiments_app.engine import Design, Experiment, narrowing
 from experiments_app.engine.geometry.space import Space
 from experiments_app.engine.sheet import Shortfall
-from experiments_app.services import worker
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.team.accounts import issue_token
+from experiments_app.services.work import worker
 from tests.remote import parse
 from tests.studies import DESIGN
 

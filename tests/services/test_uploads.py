@@ -5,7 +5,9 @@ from django.utils import timezone
 
 from experiments_app import queries
 from experiments_app.models import Observation, Upload, WaitingFile
-from experiments_app.services import batches, files, previews, uploads, worker
+from experiments_app.services.intake import files, previews, uploads
+from experiments_app.services.running import batches
+from experiments_app.services.work import worker
 from experiments_app.tabular import Choices
 from tests.studies import data_rows, fresh, launched, play_batch, results, sheet_rows, spent, upload
 

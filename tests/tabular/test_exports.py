@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments_app.tabular.exports import TOOLS, BadLink, Export, decimal_text, tool_names
+from experiments_app.tabular.output.exports import TOOLS, BadLink, Export, decimal_text, tool_names
 
 LINK = "https://forms.example.org/view?usp=pp_url&entry.1=assignment_id&entry.2=Price"
 

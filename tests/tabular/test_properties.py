@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from experiments_app.tabular import UnreadableFile, number_text
-from experiments_app.tabular.cells import read_number, tidy
-from experiments_app.tabular.shapes import read_numbers
+from experiments_app.tabular.contents.cells import read_number, tidy
+from experiments_app.tabular.contents.shapes import read_numbers
 from tests.tabular.reading import clean, column, read, values
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

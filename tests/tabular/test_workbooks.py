@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from experiments_app.tabular import MAX_BYTES, Choices, Field, UnreadableFile, read_header, workbook, workbooks
+from experiments_app.tabular import MAX_BYTES, Choices, Field, UnreadableFile, read_header, workbook
+from experiments_app.tabular.containers import workbooks
 from tests.tabular.reading import asked, clean, read, values
 
 TABLE = [["id", "y"], ["a", 1]]

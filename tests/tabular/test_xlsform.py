@@ -4,8 +4,8 @@ import pytest
 from pyxform.xls2xform import convert
 
 from experiments_app.tabular import Field
-from experiments_app.tabular.exports import tool_names
-from experiments_app.tabular.xlsform import XlsForm
+from experiments_app.tabular.output.exports import tool_names
+from experiments_app.tabular.output.xlsform import XlsForm
 
 
 def converted(factors, outcomes, units, gates, title="Filters"):

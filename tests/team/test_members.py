@@ -3,8 +3,9 @@ from django.core.exceptions import PermissionDenied
 from rest_framework.test import APIClient
 
 from experiments_app.models import FileContent, Study, User
-from experiments_app.services import accounts, files, invitations, members
 from experiments_app.services.changes import Refusal
+from experiments_app.services.intake import files
+from experiments_app.services.team import accounts, invitations, members
 from tests.studies import draft, launched
 from tests.team.people import PASSWORD, browser_of, choose, link_for, member, roles, together
 from tests.web.reading import address, words

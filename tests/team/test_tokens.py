@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from knox.models import AuthToken
 
-from experiments_app.services import backups
+from experiments_app.services.keeping import backups
 from tests.team.people import browser_of, choose, link_for
 from tests.web.reading import words
 

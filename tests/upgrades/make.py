@@ -80,7 +80,7 @@ def file_of(text):
 
 
 def work():
-    from experiments_app.services import worker
+    from experiments_app.services.work import worker
 
     worker.run_owed_jobs()
 
@@ -162,7 +162,7 @@ def signed_in():
     from django.test import Client
     from knox.models import AuthToken
 
-    from experiments_app.services import accounts
+    from experiments_app.services.team import accounts
 
     owner = accounts.create_owner(token=accounts.setup_token(), email=EMAIL, password=PASSWORD)
     token = accounts.issue_token(email=EMAIL)
@@ -178,7 +178,7 @@ def write(folder):
     from django.contrib.sessions.models import Session
     from django.core.management import call_command
 
-    from experiments_app.services import worker
+    from experiments_app.services.work import worker
 
     call_command("migrate", verbosity=0)
     worker.sweep()

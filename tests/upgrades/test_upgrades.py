@@ -14,7 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from experiments_app.bundle import record
 from experiments_app.bundle.verification import verify
-from experiments_app.services import backups
+from experiments_app.services.keeping import backups
 from tests.crawling import crawl
 from tests.processes import Server, postgresql, wait_until
 from tests.remote import parse

@@ -3,7 +3,7 @@ from django.test import Client
 from django.urls import reverse
 
 from experiments_app.models import User
-from experiments_app.services import accounts
+from experiments_app.services.team import accounts
 from tests.web.reading import words
 
 pytestmark = pytest.mark.django_db

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from experiments_app import queries
 from experiments_app.models import Batch
-from experiments_app.services import worker
+from experiments_app.services.work import worker
 from tests.studies import data_rows, fresh, launched, play_batch, results, sheet_rows, spent, upload
 from tests.web.reading import address, entries, words
 

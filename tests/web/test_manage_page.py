@@ -5,8 +5,8 @@ from django.urls import reverse
 from rest_framework.test import APIClient
 
 from experiments_app import access, queries
-from experiments_app.services import notices
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.team import notices
+from experiments_app.services.team.accounts import issue_token
 from tests.services.test_erasure import people, running
 from tests.studies import draft, fresh, launched
 

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from experiments_app.services import drafts, jobs, rehearsals, worker
+from experiments_app.services.planning import drafts, rehearsals
+from experiments_app.services.work import jobs, worker
 from tests.rehearsing import brief, run, start  # noqa: F401
 from tests.studies import draft, fresh
 from tests.web.reading import address, entries, words

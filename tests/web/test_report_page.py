@@ -7,8 +7,9 @@ from django.urls import reverse
 
 from experiments_app import queries
 from experiments_app.models import Decision, Job, Study
-from experiments_app.services import batches, worker
-from experiments_app.services.results import close_with_zeros
+from experiments_app.services.intake.results import close_with_zeros
+from experiments_app.services.running import batches
+from experiments_app.services.work import worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, spent, upload
 from tests.web.reading import address, entries, words
 

@@ -5,7 +5,7 @@ import xlsxwriter
 
 from experiments_app import queries
 from experiments_app.models import Pilot, Unit
-from experiments_app.services.bundles import import_bundle
+from experiments_app.services.keeping.bundles import import_bundle
 from tests.studies import draft, fresh, play_batch, sheet_rows
 from tests.web.reading import Sent, address, words
 

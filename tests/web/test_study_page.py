@@ -5,7 +5,8 @@ from django.urls import reverse
 
 from experiments_app import queries
 from experiments_app.engine import narrowing
-from experiments_app.services import batches, jobs, simulations, worker
+from experiments_app.services.running import batches, simulations
+from experiments_app.services.work import jobs, worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload
 from tests.web.reading import address, entries, words
 

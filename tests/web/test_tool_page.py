@@ -6,8 +6,8 @@ import pytest
 from pyxform.xls2xform import convert
 from rest_framework.test import APIClient
 
-from experiments_app.services.accounts import issue_token
-from experiments_app.tabular.exports import TOOLS
+from experiments_app.services.team.accounts import issue_token
+from experiments_app.tabular.output.exports import TOOLS
 from tests.remote import parse
 from tests.studies import data_rows, draft, fresh, launched, sheet_rows
 from tests.web.reading import Sent, address, entries, words

@@ -12,7 +12,7 @@ import experiments_app
 from experiments_app import trail
 from experiments_app.models import Event
 from experiments_app.prose.events import SENTENCES, sentence
-from experiments_app.services.notices import NOTICES
+from experiments_app.services.team.notices import NOTICES
 from tests.studies import launched, play_batch
 
 KEYS = ["batch", "size", "at", "share", "reason", "saved", "late", "needs", "design", "email", "role", "answered"]

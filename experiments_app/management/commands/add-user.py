@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from experiments_app.management.accounts import AccountCommand
 from experiments_app.management.database import explained
-from experiments_app.services import accounts
+from experiments_app.services.team import accounts
 
 
 class Command(AccountCommand):

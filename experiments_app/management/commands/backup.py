@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
 from experiments_app.management.database import explained
-from experiments_app.services.backups import back_up
+from experiments_app.services.keeping.backups import back_up
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from experiments_app.management.database import explained, migration_lock
 from experiments_app.models import Study
-from experiments_app.services.backups import restore
+from experiments_app.services.keeping.backups import restore
 
 
 class Command(BaseCommand):

@@ -15,7 +15,7 @@ from experiments_app.engine.rehearsal.guess import PILOT, Guess
 from experiments_app.engine.rehearsal.truths import is_control, within_ranges
 from experiments_app.engine.sheet import Pilot
 from experiments_app.prose import rehearsal as wording
-from experiments_app.services.previews import as_field
+from experiments_app.services.intake.previews import as_field
 
 MAX_DESIGN_BYTES = 1_000_000
 BAR = 30  # characters

@@ -3,7 +3,7 @@
 from typing import Any
 
 from experiments_app.management.accounts import AccountCommand
-from experiments_app.services.accounts import issue_token
+from experiments_app.services.team.accounts import issue_token
 
 
 class Command(AccountCommand):

@@ -1,0 +1,1 @@
+"""Writing, rehearsing and amending a design."""

@@ -1,0 +1,1 @@
+"""Accounts, members and what is emailed to them."""

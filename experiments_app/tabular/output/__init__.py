@@ -1,0 +1,1 @@
+"""Sheets and forms for spreadsheets and survey tools."""

@@ -1,0 +1,1 @@
+"""A stored decision as charts and tables, which several pages show."""

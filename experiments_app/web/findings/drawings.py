@@ -1,0 +1,109 @@
+"""A decision's charts, drawn or as tables. Their kinds: response, cubes, narrowing, batches and outcome-N."""
+
+import base64
+from dataclasses import replace
+from typing import Any
+
+from django.core.cache import cache
+from django.http import Http404
+
+from experiments_app import charts, queries
+from experiments_app.engine import Design
+from experiments_app.engine.design import Outcome
+from experiments_app.models import Decision
+from experiments_app.prose import figures
+
+from . import tables
+from .stored import Findings
+
+# A decision never changes, so only an upgrade can change its chart.
+KEPT_SECONDS = 24 * 3600
+
+
+def drawn(decision: Decision, kind: str, format: str = "svg", narrow: bool = False) -> bytes:
+    key = f"chart:{decision.study_id}:{decision.pk}:{kind}:{format}:{narrow}"
+    return cache.get_or_set(key, lambda: charts.render(_figure(decision, kind, narrow), format), KEPT_SECONDS) or b""
+
+
+def numbers(decision: Decision, kind: str) -> list[tables.Table]:
+    design = decision.protocol.design
+    if kind == "cubes":
+        return [Findings(decision).cube_table()]
+    if kind == "narrowing":
+        return [
+            replace(Findings(each).cube_table(), caption=f"After batch {each.after}" if each.after else "At the start")
+            for each in decisions_to(decision)
+        ]
+    if kind == "region" and decision.report["region"]:
+        return [tables.region_table(design, decision.report["region"], "Parts of the region")]
+    if kind == "batches":
+        return [
+            table
+            for each in _batch_curves(decision)
+            for table in tables.curve_tables(design, each["slices"], f"Batch {each['batch']}")
+        ]
+    return tables.response_tables(design, _picture(decision, kind)[1])
+
+
+def outcome_kinds(decision: Decision) -> dict[str, Outcome]:
+    """The outcomes that have a picture of their own."""
+    pictures = (decision.details or {}).get("outcomes", {})
+    outcomes = enumerate(decision.protocol.design.outcomes, 1)
+    return {f"outcome-{at}": outcome for at, outcome in outcomes if pictures.get(outcome.name)}
+
+
+def decisions_to(decision: Decision) -> list[Decision]:
+    """From the one that opened the study."""
+    earlier = queries.decisions(decision.study).filter(after__lt=decision.after).select_related("protocol")
+    return [*earlier.defer(None).defer("picture", "details"), decision]
+
+
+def axes_of(design: Design) -> list[charts.Axis]:
+    return [charts.Axis(figures.labelled(f.name, f.unit), f.scale == "log", f.bounds, f.values) for f in design.factors]
+
+
+def embedded(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def _figure(decision: Decision, kind: str, narrow: bool) -> Any:
+    design, report = decision.protocol.design, decision.report
+    axes = axes_of(design)
+
+    def in_order(by_factor: dict[str, Any]) -> list[Any]:
+        return [by_factor.get(factor.name) for factor in design.factors]
+
+    verdict = Findings(decision).verdict
+    # A chart marks this point as recommended, which a best guess is not.
+    best = in_order(report["best"]) if verdict and verdict.backed and not report["control_wins"] else None
+    if kind in ("cubes", "narrowing"):
+        states = [each.state for each in decisions_to(decision)]
+        steps = [[cube | {"bounds": in_order(cube["bounds"])} for cube in state["cubes"]] for state in states]
+        return charts.cubes_figure(axes, steps, best, narrow=narrow, every_step=kind == "narrowing")
+    if kind == "batches":
+        title, pooled = _picture(decision, "response")
+        own = {
+            each["batch"]: in_order({curve["factor"]: curve for curve in each["slices"]})
+            for each in _batch_curves(decision)
+        }
+        return charts.batches_figure(axes, title, own, pooled["slices"], narrow=narrow)
+    title, picture = _picture(decision, kind)
+    region = in_order(report["region_bounds"]) if kind == "response" and not report["control_wins"] else None
+    return charts.response_figure(axes, title, picture, best, region, narrow=narrow)
+
+
+def _picture(decision: Decision, kind: str) -> tuple[str, dict[str, Any]]:
+    """With its title."""
+    design = decision.protocol.design
+    if kind == "response" and decision.picture:
+        return figures.labelled(figures.typeset(design.formula), figures.objective_unit(design)), decision.picture
+    if decision.details and (outcome := outcome_kinds(decision).get(kind)):
+        unit = "proportion" if outcome.kind == "binary" else outcome.unit
+        return figures.labelled(outcome.name, unit), decision.details["outcomes"][outcome.name]
+    raise Http404
+
+
+def _batch_curves(decision: Decision) -> list[dict[str, Any]]:
+    if not (curves := (decision.details or {}).get("batch_curves")):
+        raise Http404
+    return list(curves)

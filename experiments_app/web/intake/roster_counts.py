@@ -1,0 +1,87 @@
+"""A roster's counts, set against the batches that are planned."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
+
+from experiments_app.engine import Design
+from experiments_app.prose.figures import DASH, counted, size_unit
+from experiments_app.web.findings.tables import Table
+
+
+@dataclass
+class RosterCounts:
+    design: Design
+    groups: Counter[tuple[str, str, int | None]]  # units by stratum, cluster and wave
+    issued: int = 0  # batches whose size can no longer change
+
+    @property
+    def layout(self) -> Any:
+        return self.design.roster
+
+    def units(self) -> int:
+        return self.groups.total()
+
+    def clusters(self) -> int:
+        return len(self.groups) if self.layout.cluster else 0
+
+    @cached_property
+    def strata(self) -> Table:
+        units: Counter[str] = Counter()
+        for (stratum, _, _), count in self.groups.items():
+            units[stratum] += count
+        columns = {"Units": units}
+        if self.layout.cluster:
+            columns["Clusters"] = Counter(stratum for stratum, _, _ in self.groups)
+        rows = [[name, *(f"{column[name]:,}" for column in columns.values())] for name in sorted(units)]
+        return Table("Strata", [self.layout.stratum, *columns], rows)
+
+    @cached_property
+    def available(self) -> list[int]:
+        """In each wave, or in one for a roster without waves, counted as the batches' sizes are."""
+        waves: Counter[int] = Counter()
+        for (_, _, wave), count in self.groups.items():
+            waves[wave or 1] += 1 if self.layout.cluster else count
+        return [waves[wave] for wave in range(1, max(waves, default=1) + 1)]
+
+    @property
+    def planned(self) -> list[int]:
+        return list(self.design.sizes)
+
+    def waves(self) -> Table:
+        pairs = enumerate(zip_longest(self.available, self.planned), 1)
+        rows = [[str(number), f"{held or 0:,}", f"{size:,}" if size else DASH] for number, (held, size) in pairs]
+        return Table("Waves", ["Batch", f"{size_unit(self.design).capitalize()}s in its wave", "Planned size"], rows)
+
+    def fit(self) -> dict[str, Any]:
+        """A sentence on whether the roster can fill the plan."""
+        if self.layout.wave:
+            doubt = next(self._doubts_about_waves(), None)
+            return {"short": bool(doubt), "text": doubt or "Every wave can fill its batch."}
+        sizes = self.planned if self.design.batches else [self.design.total]
+        need, held = max(sizes) if self.layout.reusable else sum(sizes), self.available[0]
+        text = f"The plan needs {counted(need, size_unit(self.design))}, and the roster has {held:,}."
+        return {"short": held < need, "text": text}
+
+    def _doubts_about_waves(self) -> Iterator[str]:
+        pairs = list(enumerate(zip_longest(self.available, self.planned, fillvalue=0), 1))
+        for number, (held, size) in pairs[self.issued :] if self.planned else ():
+            if size and not held:
+                yield f"Wave {number} is empty, so its batch will wait for units."
+            elif held < size:
+                yield f"Wave {number} is smaller than planned, so its batch will be too."
+            elif held and not size:
+                yield f"No batch is planned for wave {number}."
+
+    def sized_to_waves(self) -> dict[str, Any] | None:
+        """The changes to the design that would give each batch to come its whole wave, if there are any."""
+        coming = self.available[self.issued :]
+        sizes = self.planned[: self.issued] + coming
+        if not (self.layout.wave and self.design.batches and coming and all(coming)) or sizes == self.planned:
+            return None
+        if self.design.confirmation and len(sizes) > 1:
+            return {"batches": sizes[:-1], "confirmation": sizes[-1]}
+        return {"batches": sizes}

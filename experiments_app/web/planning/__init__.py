@@ -1,0 +1,1 @@
+"""The design, its rehearsal and its amendments."""

@@ -1,0 +1,95 @@
+"""Will this design learn anything, and is it better than an ordinary trial?"""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from experiments_app import access, queries
+from experiments_app.access import Ability
+from experiments_app.engine import DesignError
+from experiments_app.models import Pilot, Study
+from experiments_app.prose import rehearsal as wording
+from experiments_app.services.changes import Refusal, require_draft
+from experiments_app.services.planning import rehearsals
+from experiments_app.web.findings.tables import Table
+from experiments_app.web.study_views import Request, posted, refusals_on, study_view
+
+from .rehearsal_form import GuessForm
+
+
+@study_view(Ability.READ, "GET", "POST", to_post=Ability.STEER)
+def show(request: Request, study: Study) -> HttpResponse:
+    require_draft(study, "it is too late to rehearse it")
+    latest, pilot = rehearsals.latest(study), Pilot.objects.filter(study=study).exists()
+    last = {"tolerance": study.design.tolerance} | (latest.rehearsal.guess if latest else {})
+    form = GuessForm(posted(request), study.design, last, pilot=pilot, roster=bool(queries.roster_size(study)))
+    if form.is_valid():
+        with refusals_on(form):
+            try:
+                rehearsals.start(study=study, guess=form.guess)
+                return redirect("rehearsal", study.pk)
+            except DesignError as faults:
+                form.add_faults(faults.errors)
+    context = {"study": study, "form": form, "pilot": pilot}
+    return render(request, "rehearsal/show.html", context | (_results(study, latest) if latest else {}))
+
+
+@study_view(Ability.READ, "GET")
+def progress(request: Request, study: Study) -> HttpResponse:
+    """Polled while it runs. No content tells htmx to leave the page as it is."""
+    latest = rehearsals.latest(study)
+    if latest is None:
+        return HttpResponse()
+    if request.GET.get("seen") == _stage(latest):
+        return HttpResponse(status=204)
+    return render(request, "rehearsal/results.html", {"study": study} | _results(study, latest))
+
+
+@study_view(Ability.STEER, "POST")
+def cancel(request: Request, study: Study) -> HttpResponse:
+    rehearsals.cancel(study=study, number=_sent(request, "number"))
+    return redirect("rehearsal", study.pk)
+
+
+@study_view(Ability.STEER, "POST")
+def apply(request: Request, study: Study) -> HttpResponse:
+    number, plan = _sent(request, "number"), _sent(request, "plan")
+    label = rehearsals.apply_plan(study=study, user=request.user, number=number, plan=plan)
+    messages.success(request, f"The draft now follows this plan: {label}.")
+    return redirect("study", study.pk)
+
+
+def _sent(request: Request, name: str) -> int:
+    if not (text := request.POST.get(name, "")).isdecimal():
+        raise Refusal("The form was damaged on its way. Open it again.", name)
+    return int(text[:9])
+
+
+def _stalled(progress: rehearsals.Progress) -> bool:
+    return progress.status == "running" and not queries.worker_is_up()
+
+
+def _stage(progress: rehearsals.Progress) -> str:
+    """Changes whenever the results on the page would."""
+    return f"{progress.number}-{progress.done}-{len(progress.errors)}-{progress.status}-{_stalled(progress)}"
+
+
+def _results(study: Study, progress: rehearsals.Progress) -> dict[str, Any]:
+    context = {"progress": progress, "stage": _stage(progress), "stalled": _stalled(progress)}
+    if not progress.summary:
+        return context
+    rehearsed = progress.design, progress.guess, progress.summary
+    header, rows = wording.plan_table(*rehearsed)
+    labels, *measures = zip(header, *rows, strict=True)
+    suggested = progress.summary["suggested"]
+    offered = access.can(study).steer and progress.status != "running" and progress.applicable
+    return context | {
+        "applicable": progress.plans if offered else [],
+        "suggested": None if suggested in (None, progress.followed) else progress.plans[suggested],
+        "headline": wording.headline(*rehearsed),
+        "methods": Table("This design beside an equal-arms trial", *wording.method_table(*rehearsed)),
+        "plans": Table("Other plans", labels, measures),
+        "limits": wording.limit_sentences(*rehearsed),
+    }

@@ -1,0 +1,1 @@
+"""A running study: what to do next, its batches and their sheets."""

@@ -1,0 +1,23 @@
+"""What do I take to the field, and where do the results go? The study's page for those who may not read it."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from experiments_app import queries
+from experiments_app.models import Batch, Study
+from experiments_app.web.intake.results_page import unsaved
+from experiments_app.web.study_views import Request
+
+
+def show(request: Request, study: Study) -> HttpResponse:
+    issued = list(queries.batches(study))
+    batch = next((each for each in issued if each.status == Batch.Status.OPEN), None)
+    context = {
+        "study": study,
+        "batch": batch,
+        "earlier": [each for each in reversed(issued) if each != batch],
+        "replaces": batch and queries.voided_batches(study).filter(number=batch.number).exists(),
+        "waiting": unsaved(study, request.user),
+        "zone": request.session.get("zone", "UTC"),
+    }
+    return render(request, "study/field.html", context)

@@ -1,0 +1,1 @@
+"""A study's team, its audit trail, and what only owners do."""
