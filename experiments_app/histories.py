@@ -1,24 +1,34 @@
 """A study's stored rows, read as the arrays that the engine takes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from experiments_app import models, queries
+from experiments_app import models, packed, queries
 from experiments_app.engine import Design
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import History, Menu, Pilot, Played, Roster, Sheet
 from experiments_app.erased import Erased
-from experiments_app.models import Batch, Observation, Study, Upload
+from experiments_app.models import Batch, Observation, Study, Unit, Upload, bulk
 
 Values = NDArray[np.float64]  # (measures, rows), NaN where missing
 Cells = tuple[NDArray[np.int16], NDArray[np.int64]]  # an index into Values
 
 UNIT_FIELDS = ("label", "stratum", "cluster", "wave", "covariates")
 _STORED = [("upload", np.int64), ("key", np.int64), ("measure", np.int16), ("value", np.float64)]
+
+
+@dataclass(frozen=True)
+class Latest:
+    """The values that count in a batch, and which upload gave each."""
+
+    uploads: list[Upload]  # those that gave the batch any, the earliest first
+    values: Values
+    givers: NDArray[np.uint32]  # shaped like the values: a place among the uploads, from 1, or 0 where there is none
 
 
 def history(study: Study, after: int, revision: int) -> History:
@@ -39,13 +49,20 @@ def menu(batch: Batch) -> Menu:
 
 def sheet(study: Study, batch: Batch) -> Sheet:
     factors = tuple(factor.name for factor in study.design.factors)
-    unit = np.searchsorted(unit_keys(study), column(batch, "unit_id")) if study.design.roster else None
-    return Sheet(factors, menu(batch), column(batch, "treatment_id") - batch.first_key, unit=unit)
+    drawn = drawn_rows(study, batch)
+    unit = np.searchsorted(unit_keys(study), drawn["unit_id"]) if study.design.roster else None
+    return Sheet(factors, menu(batch), drawn["treatment_id"] - batch.first_key, unit=unit)
 
 
-def column(batch: Batch, field: str) -> NDArray[np.int64]:
-    keys = queries.assignments(batch).values_list(field, flat=True).iterator(queries.ROWS_PER_FETCH)
-    return np.fromiter(keys, dtype=np.int64, count=batch.size)
+def drawn_rows(study: Study, batch: Batch) -> packed.Arrays:
+    """Each row's `treatment_id` and, with a roster, its `unit_id`."""
+    fields = ["treatment_id", "unit_id"] if study.design.roster else ["treatment_id"]
+
+    def read() -> packed.Arrays:
+        rows = _records(queries.assignments(batch), fields, [(field, np.int64) for field in fields])
+        return {field: rows[field] for field in fields}
+
+    return packed.kept(study, f"sheet {batch.pk}", fields, read)
 
 
 def unit_keys(study: Study) -> NDArray[np.int64]:
@@ -55,8 +72,29 @@ def unit_keys(study: Study) -> NDArray[np.int64]:
 
 
 def roster(study: Study) -> Roster | None:
-    found = Roster.from_units(study.design, list(queries.units(study, *UNIT_FIELDS)))
-    return found and replace(found, withdrawn=Erased(study).places)
+    if not (study.design.roster and (stamp := roster_stamp(study))):
+        return None
+    arrays = packed.kept(study, "roster", stamp, lambda: _read_roster(study, stamp))
+    stratum, cluster, wave = map(arrays.get, ("stratum", "cluster", "wave"))
+    return Roster(stratum, cluster, wave, arrays["covariates"], Erased(study).places)
+
+
+def roster_stamp(study: Study) -> list[int]:
+    """The keys of its files, whose units never change in their groups or covariates."""
+    return list(queries.roster_files(study).values_list("pk", flat=True))
+
+
+def _read_roster(study: Study, files: list[int]) -> packed.Arrays:
+    groups: list[list[Any]] = [[], [], []]
+    covariates = []
+    for file in queries.roster_files(study).filter(pk__in=files):
+        units = Unit.objects.filter(pk__range=file.keys).order_by("pk")
+        for *parts, numbers in bulk.chunks(units, "stratum", "cluster", "wave", "covariates"):
+            covariates.append(np.array(numbers, dtype=float))
+            for whole, part in zip(groups, parts, strict=True):
+                whole += part
+    found = Roster.from_fields(study.design, [range(len(groups[0])), *groups], np.concatenate(covariates))
+    return {name: array for name, array in vars(found).items() if isinstance(array, np.ndarray)}
 
 
 def pilot(study: Study) -> Pilot | None:
@@ -66,29 +104,69 @@ def pilot(study: Study) -> Pilot | None:
 
 def values(design: Design, batch: Batch, revision: int) -> Values:
     """A batch's results as they stood at that revision of the study."""
-    latest = np.full((len(design.measures), batch.size), np.nan)
-    for _, cells, given in observations(batch, revision):
-        latest[cells] = given
-    return latest
+    return latest(design, batch, revision).values
 
 
-def stored_observations(batch: Batch) -> NDArray[np.void]:
-    """Every one, whether or not its upload counts."""
-    rows = Observation.objects.filter(assignment__pk__range=batch.keys)
-    fetched = rows.values_list("upload_id", "assignment_id", "outcome", "value").iterator(queries.ROWS_PER_FETCH)
-    return np.fromiter(fetched, dtype=_STORED)
+def latest(design: Design, batch: Batch, revision: int) -> Latest:
+    """Reads only the uploads since it was last asked, unless an earlier one has changed or stopped counting."""
+    uploads, name = list(counted_uploads(batch, revision)), f"results {batch.pk}"
+    shape = len(design.measures), batch.size
+    stamp = [shape[0], *_contents(batch, uploads)]
+    read, arrays = packed.load(batch.study_id, name)
+    if not arrays or read != stamp[: len(read)]:
+        read, arrays = stamp[:1], {"values": np.full(shape, np.nan), "givers": np.zeros(shape, np.uint32)}
+    for place in range(len(read), len(stamp)):
+        cells, given = _given(batch, uploads[place - 1])
+        arrays["values"][cells], arrays["givers"][cells] = given, place
+    if read != stamp:
+        packed.store(batch.study_id, name, stamp, arrays)
+    return Latest(uploads, **arrays)
 
 
-def observations(batch: Batch, revision: int) -> Iterator[tuple[Upload, Cells, NDArray[np.float64]]]:
-    """What each upload that counted at that revision said of this batch, the earliest first."""
-    stored = stored_observations(batch)
+def counted_uploads(batch: Batch, revision: int) -> QuerySet[Upload]:
+    """Those that gave the batch a value and counted at that revision, the earliest first."""
+    counted = Upload.objects.filter(study=batch.study_id, given__has_key=str(batch.pk)).counted_at(revision)
+    return counted.order_by("revision").only("revision", "imputed", "user", "given")
+
+
+def results_stamp(batch: Batch, revision: int) -> list[list[int]]:
+    """Changes whenever the batch's results do."""
+    return _contents(batch, list(counted_uploads(batch, revision)))
+
+
+def _contents(batch: Batch, uploads: list[Upload]) -> list[list[int]]:
+    """Observations are only ever added, so an upload's key and their number say which it has."""
+    return [[upload.pk, upload.given[str(batch.pk)]] for upload in uploads]
+
+
+def stored_observations(batch: Batch, rows: range | None = None) -> NDArray[np.void]:
+    """Every one of these rows of the sheet, or of all, whether or not its upload counts."""
+    keys = batch.keys if rows is None else (batch.first_key + rows.start, batch.first_key + rows.stop - 1)
+    stored = Observation.objects.filter(assignment__pk__range=keys)
+    return _records(stored, ["upload_id", "assignment_id", "outcome", "value"], _STORED)
+
+
+def observations(
+    batch: Batch, revision: int, rows: range | None = None
+) -> Iterator[tuple[Upload, Cells, NDArray[np.float64]]]:
+    """What each upload that counted at that revision said, the earliest first. Cells count from the first of `rows`."""
+    stored, first_key = stored_observations(batch, rows), batch.first_key + (rows.start if rows else 0)
     stored = stored[np.argsort(stored["upload"], kind="stable")]
     uploaded_in = np.ascontiguousarray(stored["upload"])
-    counted = Upload.objects.filter(study=batch.study_id).counted_at(revision)
-    for upload in counted.order_by("revision").only("revision", "imputed", "user"):
+    for upload in counted_uploads(batch, revision):
         start, end = np.searchsorted(uploaded_in, [upload.pk, upload.pk + 1])
         if len(part := stored[start:end]):
-            yield upload, (part["measure"], part["key"] - batch.first_key), part["value"]
+            yield upload, (part["measure"], part["key"] - first_key), part["value"]
+
+
+def _given(batch: Batch, upload: Upload) -> tuple[Cells, NDArray[np.float64]]:
+    rows = Observation.objects.filter(upload=upload, assignment__pk__range=batch.keys)
+    stored = _records(rows, ["assignment_id", "outcome", "value"], _STORED[1:])
+    return (stored["measure"], stored["key"] - batch.first_key), stored["value"]
+
+
+def _records(rows: QuerySet[Any], fields: list[str], dtype: Any) -> NDArray[np.void]:
+    return np.fromiter(rows.values_list(*fields).iterator(bulk.ROWS_PER_FETCH), dtype=dtype)
 
 
 def by_name(design: Design, results: Values) -> dict[str, NDArray[np.float64]]:

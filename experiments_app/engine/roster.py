@@ -26,12 +26,17 @@ class Roster:
     @classmethod
     def from_units(cls, design: "Design", units: Sequence[Sequence[Any]]) -> "Roster | None":
         """From each unit's id, stratum, cluster, wave and list of covariates. None if there are no units."""
-        layout = design.roster
-        if layout is None or not units:
+        if design.roster is None or not units:
             return None
         *plain, covariates = zip(*units, strict=True)
-        headers = [layout.id, layout.stratum, layout.cluster, layout.wave, *layout.covariates]
-        columns = zip(headers, [*plain, *np.array(covariates, dtype=float).T], strict=True)
+        return cls.from_fields(design, plain, np.array(covariates, dtype=float))
+
+    @classmethod
+    def from_fields(cls, design: "Design", plain: Sequence[Sequence[Any]], covariates: np.ndarray) -> "Roster":
+        """From the columns of ids, strata, clusters and waves, whichever the design uses, and (u, c) covariates."""
+        layout = design.roster
+        headers = [layout.id, layout.stratum, layout.cluster, layout.wave, *layout.covariates] if layout else []
+        columns = zip(headers, [*plain, *covariates.T], strict=True)
         return cls.from_columns(design, {header: column for header, column in columns if header})
 
     @classmethod

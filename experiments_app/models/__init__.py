@@ -4,6 +4,7 @@ from .accounts import TokenName, User
 from .decisions import Decision
 from .invitations import Invitation
 from .limits import Tally
+from .packing import PackedArrays
 from .rehearsals import Rehearsal, RehearsalChunk
 from .results import FileContent, Observation, Upload, WaitingFile
 from .rosters import Erasures, Pilot, RosterFile, Unit
@@ -23,6 +24,7 @@ __all__ = [
     "Job",
     "Membership",
     "Observation",
+    "PackedArrays",
     "Pilot",
     "Protocol",
     "Rehearsal",

@@ -1,6 +1,7 @@
-"""Rows in bulk: their keys, and a way to write them some ten times faster than the ORM does."""
+"""Rows in bulk: their keys, and ways to write and read them several times faster than the ORM does."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.db import connection, models, transaction
 
 # SQLite has one writer. This many rows hold it for about a twentieth of a second.
 ROWS_PER_TRANSACTION = 20_000
+ROWS_PER_FETCH = 20_000
 BLOCK = 2**24
 
 
@@ -30,10 +32,10 @@ class KeyBlock(models.Model):
         return self.first_key, self.first_key + BLOCK - 1
 
 
-def insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def insert(model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Commits as it goes, so the rows must belong to a parent that no query sees yet."""
     quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, names))})"
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_TRANSACTION)):
         with transaction.atomic(), connection.cursor() as cursor, connection.wrap_database_errors:
@@ -42,7 +44,7 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Seq
                     for row in chunk:
                         copy.write_row(row)
             else:
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", chunk)
+                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", chunk)
 
 
 def update(model: type[models.Model], column: str, rows: Sequence[tuple[Any, int]]) -> None:
@@ -50,3 +52,25 @@ def update(model: type[models.Model], column: str, rows: Sequence[tuple[Any, int
     quote = connection.ops.quote_name
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {quote(column)} = %s WHERE id = %s", rows)
+
+
+def chunks(rows: models.QuerySet[Any], *fields: str) -> Iterator[list[Sequence[Any]]]:
+    """A column for each field, for one run of rows after another. It takes numbers, text and non-null JSON."""
+    query = rows.values_list(*fields).query
+    encoded = [isinstance(column.output_field, models.JSONField) for column in query.select]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(*query.sql_with_params())
+        while fetched := cursor.fetchmany(ROWS_PER_FETCH):
+            yield [
+                json.loads(f"[{','.join(column)}]") if is_json else column
+                for is_json, column in zip(encoded, zip(*fetched, strict=True), strict=True)
+            ]
+
+
+def columns(rows: models.QuerySet[Any], *fields: str) -> list[list[Any]]:
+    """The whole of each column."""
+    whole: list[list[Any]] = [[] for _ in fields]
+    for chunk in chunks(rows, *fields):
+        for column, part in zip(whole, chunk, strict=True):
+            column += part
+    return whole

@@ -57,6 +57,7 @@ class Upload(models.Model):
     retraction_reason = models.TextField(blank=True)
     imputed = models.BooleanField(default=False)  # zeros declared for absent rows, not a file
     counts = models.JSONField(default=dict)
+    given = models.JSONField(default=dict)  # by batch, how many observations it has
     # By batch, a bitmap of the stored values that the file repeated. They become its own if their upload is retracted.
     repeated = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -45,7 +45,7 @@ def test_a_launched_study_needs_its_name(owner):
 
 def test_every_row_goes_a_chunk_at_a_time_and_no_other_study_loses_one(owner, no_grace, monkeypatch):
     kept = play_batch(running(owner, people(80)), owner)
-    before, data = row_counts(), data_rows(kept)
+    data, before = data_rows(kept), row_counts()
     study = play_batch(play_batch(running(owner, people(80)), owner), owner)
     erasure.erase(study=study, user=owner, participant="HH-00001x")
     files.hold_file(study=study, user=owner, name="more.csv", content=b"a")

@@ -122,7 +122,7 @@ class Matcher:
 
 def _serials_of(batch: Batch, units: NDArray[np.int64]) -> NDArray[np.int64]:
     """Each unit's serial number in this batch, or -1."""
-    assigned = histories.column(batch, "unit_id")
+    assigned = histories.drawn_rows(batch.study, batch)["unit_id"]
     order = np.argsort(assigned)
     row = order[np.minimum(np.searchsorted(assigned, units, sorter=order), batch.size - 1)]
     return np.where(assigned[row] == units, batch.first_serial + row, -1)

@@ -1,13 +1,13 @@
 """The limits on a member who uploads results and may not read them: they see and undo only their own."""
 
 import numpy as np
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
 from experiments_app import access, histories, queries
 from experiments_app.access import Ability
-from experiments_app.models import Batch, Observation, Study, Upload, User
+from experiments_app.models import Batch, Study, Upload, User
 from experiments_app.services.changes import WrongStatus, locked
 
 from . import results
@@ -21,9 +21,10 @@ def visible(study: Study, user: User) -> QuerySet[Upload]:
 def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]:
     """For each measure and row, whether the value that counts is somebody else's. A declared zero is nobody's."""
     design = study.design
-    others = np.zeros((len(design.measures), batch.size), bool)
-    for upload, cells, _ in histories.observations(batch, study.revision):
-        others[cells] = upload.user_id != user.pk and not upload.imputed
+    latest = histories.latest(design, batch, study.revision)
+    others = np.array([False, *(each.user_id != user.pk and not each.imputed for each in latest.uploads)])[
+        latest.givers
+    ]
     # Whether a question was asked gives away the answer that led to it, so it goes with that answer.
     names = [outcome.name for outcome in design.outcomes]
     gates = [(at, names.index(each.zero_when)) for at, each in enumerate(design.outcomes) if each.zero_when]
@@ -34,11 +35,9 @@ def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]
 
 def in_closed_batches(study: Study, user: User) -> set[int]:
     """The user's uploads that gave a result to a batch which is now closed."""
-    own, found = queries.uploads(study).filter(user=user), set[int]()
-    for batch in queries.batches(study).filter(status=Batch.Status.CLOSED):
-        given = Observation.objects.filter(upload=OuterRef("pk"), assignment__pk__range=batch.keys)
-        found.update(own.exclude(pk__in=found).filter(Exists(given)).values_list("pk", flat=True))
-    return found
+    closed = {str(batch.pk) for batch in queries.batches(study).filter(status=Batch.Status.CLOSED)}
+    own = queries.uploads(study).filter(user=user).values_list("pk", "given")
+    return {key for key, given in own if not closed.isdisjoint(given)}
 
 
 def require_retractable(study: Study, user: User, upload: Upload) -> None:

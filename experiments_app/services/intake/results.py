@@ -33,6 +33,7 @@ def staged(study: Study, user: User, name: str, *, imputed: bool = False) -> Ite
 
 
 def write(upload: Upload, batch: Batch, values: histories.Values, chosen: NDArray[np.bool_]) -> None:
+    """The caller saves the upload, which keeps count of its observations."""
     rows, measures = np.nonzero(chosen.T)
     keys = batch.first_key + rows
     bulk.insert(
@@ -40,6 +41,8 @@ def write(upload: Upload, batch: Batch, values: histories.Values, chosen: NDArra
         ["upload_id", "assignment_id", "outcome", "value"],
         zip(repeat(upload.pk), keys.tolist(), measures.tolist(), values[measures, rows].tolist()),
     )
+    if len(rows):
+        upload.given[str(batch.pk)] = upload.given.get(str(batch.pk), 0) + len(rows)
 
 
 def publish(study: Study, user: User, upload: Upload, counts: dict[str, Any]) -> None:
@@ -118,11 +121,15 @@ def _unpack(text: str, shape: tuple[int, ...]) -> NDArray[np.bool_]:
 
 
 def _hand_over_repeated_values(study: Study, upload: Upload) -> None:
-    """A later file stored only what was new. Whatever else it said must outlive the upload that said it first."""
+    """A later file stored only what was new. What it repeated of this upload must outlive the upload."""
     later = Upload.objects.filter(study=study, revision__gt=upload.revision, retracted_in=None)
-    for heir in later.order_by("revision"):
-        for batch in queries.batches(study).filter(pk__in=list(heir.repeated)):
-            values = histories.values(study.design, batch, heir.revision or 0)
-            write(heir, batch, values, _unpack(heir.repeated[str(batch.pk)], values.shape))
-        heir.repeated = {}
-        heir.save(update_fields=["repeated"])
+    for batch in queries.batches(study).filter(pk__in=list(upload.given)):
+        key = str(batch.pk)
+        for heir in later.filter(repeated__has_key=key).order_by("revision"):
+            then = histories.latest(study.design, batch, heir.revision or 0)
+            repeated = _unpack(heir.repeated[key], then.values.shape)
+            inherited = repeated & (then.givers == then.uploads.index(upload) + 1)
+            if inherited.any():
+                write(heir, batch, then.values, inherited)
+                heir.repeated[key] = pack(repeated & ~inherited)
+                heir.save(update_fields=["given", "repeated"])

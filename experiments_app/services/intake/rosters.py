@@ -144,6 +144,7 @@ def remove_roster(*, study: Study, user: User) -> None:
         require_draft(study, "its roster can only be added to")
         for file in queries.roster_files(study):
             file.delete_with_rows()
+        study.packed_arrays.all().delete()
         Erasures.objects.filter(study=study).update(units=[])
         record(study, user, "roster_removed")
 

@@ -27,7 +27,8 @@ FORMAT = 1
 MANIFEST = "backup.json"
 APPS = ("experiments_app", "account", "knox")
 # A waiting file holds columns that the study does not use, and heartbeats and rate limits speak of one moment.
-LEFT_OUT = {"waitingfile", "filecontent", "heartbeat", "tally"}
+# Packed arrays are worked out again.
+LEFT_OUT = {"waitingfile", "filecontent", "heartbeat", "tally", "packedarrays"}
 CONVERTED = (models.DateField, models.UUIDField, models.JSONField)  # the two databases store these differently
 
 Table = type[models.Model]

@@ -1,5 +1,6 @@
 """Restoring a study from its replication bundle."""
 
+from collections import Counter
 from datetime import datetime
 from typing import IO, Any, TypeVar
 
@@ -81,18 +82,21 @@ def _restore(study: Study, user: User, source: Record) -> None:
     for entry, sheet in zip(documents.sheets, source.sheets, strict=True):
         issued.append(_create(Batch, entry, {"decision"}, study=study, planned_by=decisions[entry.decision]))
         sheets.write_rows(issued[-1], sheet)
-    uploads: dict[int, int] = {}
+    uploads: dict[int, Upload] = {}
     for each in documents.uploads:
         repeated = {str(issued[int(place)].pk): cells for place, cells in each.repeated.items()}
         name = f"Upload {len(uploads) + 1}"
         uploads[each.revision] = _create(
             Upload, each, {"repeated"}, study=study, user=user, name=name, repeated=repeated
-        ).pk
+        )
     for batch, stored in zip(issued, source.observations, strict=True):
         rows = (
-            (uploads[upload], batch.first_key + row, measure, value) for upload, row, measure, value in stored.tolist()
+            (uploads[upload].pk, batch.first_key + row, measure, value) for upload, row, measure, value in stored.tolist()
         )
         bulk.insert(Observation, ["upload_id", "assignment_id", "outcome", "value"], rows)
+        for revision, count in Counter(stored["upload"].tolist()).items():
+            uploads[revision].given[str(batch.pk)] = count
+    Upload.objects.bulk_update(uploads.values(), ["given"])
 
 
 def _create(model: type[Row], entry: Entry, without: set[str] | None = None, **more: Any) -> Row:

@@ -80,7 +80,7 @@ def void_sheet(*, study: Study, user: User, number: int, reason: str, not_fielde
         raise Refusal("Confirm that no row of this sheet was used in the field.", "not_fielded")
     with locked(study) as study:
         batch = _open_batch(study, number)
-        if any(histories.observations(batch, study.revision)):
+        if histories.counted_uploads(batch, study.revision).exists():
             raise WrongStatus("This sheet has results. If they were uploaded by mistake, retract them first.")
         batch.status, batch.void_reason = Batch.Status.VOID, reason
         batch.save()
