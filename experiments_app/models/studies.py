@@ -31,6 +31,7 @@ class Study(models.Model):
     # Counts the changes to the results and to how they are read, so that one number names what a decision saw.
     revision = models.PositiveIntegerField(default=0)
     reading = models.JSONField(default=dict)  # how its results files are read, as last confirmed
+    zone = models.CharField(max_length=64, default="UTC")  # the time zone in which its deadlines are shown
     id_prefix = models.CharField(max_length=8)
     id_key = models.CharField(max_length=32)
     imported = models.BooleanField(default=False)  # from a bundle, with the ids that it issued elsewhere

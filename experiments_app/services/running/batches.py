@@ -60,7 +60,9 @@ def close_batch(*, study: Study, user: User, number: int, recheck: bool = False)
             close(study, user, batch, check=recheck or batch.status == Batch.Status.OPEN)
 
 
-def set_deadline(*, study: Study, user: User, number: int, at: datetime | None, share: float) -> None:
+def set_deadline(
+    *, study: Study, user: User, number: int, at: datetime | None, share: float, zone: str | None = None
+) -> None:
     """From then on, the batch closes as soon as this share of its rows has a result. None removes the deadline."""
     if not 0 <= share <= 1:
         raise Refusal("Give the share of results that must be in, from 0 to 1.", "share")
@@ -70,6 +72,7 @@ def set_deadline(*, study: Study, user: User, number: int, at: datetime | None, 
         batch = _open_batch(study, number)
         batch.deadline, batch.deadline_share = at, share if at else None
         batch.save()
+        study.zone = zone or study.zone
         record(study, user, "deadline_set", batch=number, at=at and at.isoformat(), share=batch.deadline_share)
 
 
