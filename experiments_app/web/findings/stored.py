@@ -41,14 +41,16 @@ class Findings:
     def gain(self) -> dict[str, str] | None:
         report = self.decision.report
         if report["confirmation"]:
-            return figures.interval(report["confirmation"]) | {"baseline": "the control, in the confirmation"}
+            return figures.interval(report["confirmation"], self.unit()) | {
+                "baseline": "the control, in the confirmation"
+            }
         if not report["gain"] or report["control_wins"]:
             return None
-        return figures.interval(report["gain"]) | {"baseline": wording.baseline_name(report)}
+        return figures.interval(report["gain"], self.unit()) | {"baseline": wording.baseline_name(report)}
 
     def expected(self) -> dict[str, str] | None:
         expected = self.decision.report["expected"]
-        return figures.interval(expected) if expected else None
+        return figures.interval(expected, self.unit()) if expected else None
 
     def guardrail(self) -> dict[str, str] | None:
         guardrail = self.decision.report["guardrail"]
@@ -62,7 +64,7 @@ class Findings:
         return self.decision.report["at_edge"] if self.design.factors == self.decision.study.design.factors else None
 
     def objective(self) -> str:
-        return figures.typeset(self.design.formula)
+        return figures.objective_name(self.design)
 
     def unit(self) -> str | None:
         return figures.objective_unit(self.design)
