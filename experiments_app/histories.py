@@ -17,6 +17,7 @@ from experiments_app.models import Batch, Observation, Study, Unit, Upload, bulk
 
 Values = NDArray[np.float64]  # (measures, rows), NaN where missing
 Cells = tuple[NDArray[np.int16], NDArray[np.int64]]  # an index into Values
+Labels = tuple[NDArray[np.int64], list[str]]  # some units' primary keys, and their ids
 
 UNIT_FIELDS = ("label", "stratum", "cluster", "wave", "covariates")
 _STORED = [("upload", np.int64), ("key", np.int64), ("measure", np.int16), ("value", np.float64)]
@@ -50,7 +51,7 @@ def menu(batch: Batch) -> Menu:
 def sheet(study: Study, batch: Batch) -> Sheet:
     factors = tuple(factor.name for factor in study.design.factors)
     drawn = drawn_rows(study, batch)
-    unit = np.searchsorted(unit_keys(study), drawn["unit_id"]) if study.design.roster else None
+    unit = unit_places(study, drawn["unit_id"]) if study.design.roster else None
     return Sheet(factors, menu(batch), drawn["treatment_id"] - batch.first_key, unit=unit)
 
 
@@ -71,6 +72,31 @@ def unit_keys(study: Study) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *blocks])
 
 
+def unit_places(study: Study, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The place on the engine's roster of the unit with each primary key."""
+    files, sizes = np.array(queries.roster_files(study).values_list("pk", "size"), np.int64).T
+    before = np.cumsum(sizes) - sizes
+    return np.asarray(before[np.searchsorted(files, keys // bulk.BLOCK)] + keys % bulk.BLOCK)
+
+
+def unit_labels(study: Study) -> Iterator[Labels]:
+    """Of the whole roster, a run at a time."""
+    for file in queries.roster_files(study):
+        keys = range(file.first_key, file.first_key + file.size)
+        for start in range(0, file.size, bulk.ROWS_PER_FETCH):
+            run = keys[start : start + bulk.ROWS_PER_FETCH]
+            yield _labels(Unit.objects.filter(pk__range=(run[0], run[-1])))
+
+
+def labels_on(batch: Batch) -> Labels:
+    return _labels(Unit.objects.filter(pk__in=queries.assignments(batch).values("unit_id")))
+
+
+def _labels(units: QuerySet[Unit]) -> Labels:
+    listed = units.aggregate(keys=bulk.Listed("pk"), labels=bulk.Listed("label"))
+    return np.array(listed["keys"], np.int64), listed["labels"]
+
+
 def roster(study: Study) -> Roster | None:
     if not (study.design.roster and (stamp := roster_stamp(study))):
         return None
@@ -86,13 +112,13 @@ def roster_stamp(study: Study) -> list[int]:
 
 def _read_roster(study: Study, files: list[int]) -> packed.Arrays:
     groups: list[list[Any]] = [[], [], []]
-    covariates = []
+    covariates, distinct = [], dict[Any, Any]()
     for file in queries.roster_files(study).filter(pk__in=files):
         units = Unit.objects.filter(pk__range=file.keys).order_by("pk")
         for *parts, numbers in bulk.chunks(units, "stratum", "cluster", "wave", "covariates"):
             covariates.append(np.array(numbers, dtype=float))
             for whole, part in zip(groups, parts, strict=True):
-                whole += part
+                whole += map(distinct.setdefault, part, part)  # one copy of each name
     found = Roster.from_fields(study.design, [range(len(groups[0])), *groups], np.concatenate(covariates))
     return {name: array for name, array in vars(found).items() if isinstance(array, np.ndarray)}
 
@@ -182,16 +208,3 @@ def answered(design: Design, results: Values) -> NDArray[np.bool_]:
 def absent(design: Design, results: Values) -> NDArray[np.bool_]:
     """The rows with no outcome at all."""
     return np.asarray(np.isnan(results[: len(design.outcomes)]).all(axis=0))
-
-
-def counts_by_stratum(study: Study, batch: Batch) -> list[dict[str, Any]]:
-    """A batch's rows, those with a result and those absent from every file. Without strata there is one entry."""
-    design = study.design
-    results = values(design, batch, study.revision)
-    strata = [""] * batch.size
-    if design.roster and design.roster.stratum:
-        strata = list(queries.assignments(batch).values_list("unit__stratum", flat=True))
-    names, stratum = np.unique(np.array(strata, dtype=object), return_inverse=True)
-    tallies = {"rows": None, "answered": answered(design, results), "absent": absent(design, results)}
-    counts = {key: np.bincount(stratum, weights).astype(int).tolist() for key, weights in tallies.items()}
-    return [{"stratum": name} | {key: counts[key][at] for key in counts} for at, name in enumerate(names)]

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from django.db import connection, models, transaction
+from django.db.backends.utils import CursorWrapper
 
 # SQLite has one writer. This many rows hold it for about a twentieth of a second.
 ROWS_PER_TRANSACTION = 20_000
 ROWS_PER_FETCH = 20_000
+CELLS_PER_STATEMENT = 999  # the most that every SQLite allows
 BLOCK = 2**24
 
 
@@ -44,7 +47,18 @@ def insert(model: type[models.Model], names: Sequence[str], rows: Iterable[Seque
                     for row in chunk:
                         copy.write_row(row)
             else:
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", chunk)
+                _insert_in_groups(cursor, target, len(names), list(chain.from_iterable(chunk)))
+
+
+def _insert_in_groups(cursor: CursorWrapper, target: str, width: int, cells: list[Any]) -> None:
+    """SQLite takes a statement of many rows in half the time that it takes them one by one."""
+    row, size = f"({', '.join(['%s'] * width)})", CELLS_PER_STATEMENT // width * width
+    whole = len(cells) // size * size
+    groups = [cells[at : at + size] for at in range(0, whole, size)]
+    cursor.executemany(f"INSERT INTO {target} VALUES {', '.join([row] * (size // width))}", groups)
+    cursor.executemany(
+        f"INSERT INTO {target} VALUES {row}", [cells[at : at + width] for at in range(whole, len(cells), width)]
+    )
 
 
 def update(model: type[models.Model], column: str, rows: Sequence[tuple[Any, int]]) -> None:
@@ -61,9 +75,10 @@ def chunks(rows: models.QuerySet[Any], *fields: str) -> Iterator[list[Sequence[A
     with connection.chunked_cursor() as cursor:
         cursor.execute(*query.sql_with_params())
         while fetched := cursor.fetchmany(ROWS_PER_FETCH):
+            parts = (list(map(itemgetter(at), fetched)) for at in range(len(fields)))
             yield [
-                json.loads(f"[{','.join(column)}]") if is_json else column
-                for is_json, column in zip(encoded, zip(*fetched, strict=True), strict=True)
+                json.loads(f"[{','.join(part)}]") if is_json else part
+                for is_json, part in zip(encoded, parts, strict=True)
             ]
 
 
@@ -74,3 +89,16 @@ def columns(rows: models.QuerySet[Any], *fields: str) -> list[list[Any]]:
         for column, part in zip(whole, chunk, strict=True):
             column += part
     return whole
+
+
+class Listed(models.Aggregate):
+    """A column of text or whole numbers as one JSON list, which crosses from the database far faster than its rows.
+
+    The order is not defined, but the lists of one query share it.
+    """
+
+    function = "JSON_GROUP_ARRAY"
+    output_field = models.JSONField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="JSON_AGG(%(expressions)s)::text", **context)

@@ -8,7 +8,7 @@ of the columns in use, and `answers` turns that text into numbers through `value
 from .answers import Answers, read_answers, read_header
 from .choices import BadChoice, Choices
 from .containers.source import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
-from .contents.ids import id_key
+from .contents.ids import id_key, id_keys
 from .contents.repeats import merge_repeats
 from .contents.values import Field
 from .findings import Problem, Question, UnreadableFile
@@ -28,6 +28,7 @@ __all__ = [
     "UnreadableFile",
     "csv_lines",
     "id_key",
+    "id_keys",
     "merge_repeats",
     "number_text",
     "read_answers",

@@ -1,6 +1,6 @@
 """Reading a file of results, a roster or a pilot: an id, some numbers and some text from each row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -54,23 +54,19 @@ def read_answers(
     other_id_name: str | None = None,
     texts: Sequence[str] = (),
     every_column: bool = False,
+    renamed: Callable[[Choices, Sequence[str]], Choices] | None = None,
 ) -> Answers:
     """Raises UnreadableFile if this is no table. While the columns are in question, no rows are read.
 
     The ids are under `id_name` or, failing that, `other_id_name`; with neither, the rows have none. A file needs
-    one of the fields or, with `every_column`, all of them and all of the `texts`.
+    one of the fields or, with `every_column`, all of them and all of the `texts`. `renamed` may add to the choices,
+    given the labels of the file's columns.
     """
     names = list(dict.fromkeys([*(target.name for target in fields), *texts]))
     id_names = [name for name in (id_name, other_id_name) if name]
-    sought = [*id_names, choices.id_column or "", *names, *choices.columns.values()]
-
-    def fit(header: Header) -> int:
-        """Every worksheet that would do fits equally well, so that none is passed over in silence."""
-        if map_columns(header, id_names, names, choices, texts, every_column).questions:
-            return sum(bool(header.find(name)) for name in sought)
-        return len(sought) + 1
-
-    header = open_table(data, choices.sheet, sought, min(2, len({*id_names[:1], *names})), fit)
+    header = _open(data, id_names, names, choices, texts, every_column)
+    if renamed and isinstance(header, Header) and (more := renamed(choices, list(header.labels))) != choices:
+        header = _open(data, id_names, names, choices := more, texts, every_column)
     if isinstance(header, Question):
         return Answers([], None, {}, questions=[header])
     mapping = map_columns(header, id_names, names, choices, texts, every_column)
@@ -95,6 +91,20 @@ def read_answers(
     described = names if every_column and id_names else texts
     columns = {name: _column(header, table, label, name in described) for name, label in mapping.columns.items()}
     return _answers(replace(outline, unfinished=screen.unfinished), header, table, columns, fields, texts, choices)
+
+
+def _open(
+    data: bytes, id_names: list[str], names: list[str], choices: Choices, texts: Sequence[str], every_column: bool
+) -> Header | Question:
+    sought = [*id_names, choices.id_column or "", *names, *choices.columns.values()]
+
+    def fit(header: Header) -> int:
+        """Every worksheet that would do fits equally well, so that none is passed over in silence."""
+        if map_columns(header, id_names, names, choices, texts, every_column).questions:
+            return sum(bool(header.find(name)) for name in sought)
+        return len(sought) + 1
+
+    return open_table(data, choices.sheet, sought, min(2, len({*id_names[:1], *names})), fit)
 
 
 def _column(header: Header, table: Table, label: str, fill: bool) -> Column:

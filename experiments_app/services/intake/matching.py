@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from rapidfuzz import distance, process
 from experiments_app import histories, queries
 from experiments_app.erased import Erased
 from experiments_app.models import Batch, Study
-from experiments_app.tabular import Answers, Choices, Problem, Question, id_key
+from experiments_app.tabular import Answers, Choices, Problem, Question, id_keys
 from experiments_app.tabular.findings import quoted
 
 # More than anybody reads, and a bound on the work that a wrong file of a million rows can cause.
@@ -38,13 +39,13 @@ class Matcher:
     def __post_init__(self) -> None:
         self._issued = list(queries.batches(self.study))
         self._decoded = self.study.id_scheme.serials(self.answers.ids)
-        self._units = np.full(len(self._decoded), -1)
+        self._units = np.full(len(self._decoded), -1)  # primary keys
         self.erased = np.zeros(len(self._decoded), bool)
         self.serials = np.full(len(self._decoded), -1)  # for each id; -1 if it is on no live sheet
         for batch in self._issued:
             self.serials = np.where(within(batch, self._decoded), self._decoded, self.serials)
         if self.study.design.roster and (self.serials < 0).any():
-            self._match_units(np.flatnonzero(self.serials < 0).tolist())
+            self._match_units(np.flatnonzero(self.serials < 0))
 
     @property
     def unmatched(self) -> NDArray[np.bool_]:
@@ -53,31 +54,27 @@ class Matcher:
 
     def unknown(self) -> Iterator[Problem]:
         voided, number = list(queries.voided_batches(self.study)), self.choices.batch
-        for count, at in enumerate(np.flatnonzero(self.unmatched).tolist()):
+        for listed, at in enumerate(np.flatnonzero(self.unmatched).tolist()):
             row, text = int(self.answers.rows[at]), self.answers.ids[at]
             if self._units[at] >= 0:
                 cause = f"is on the roster, but on no sheet {f'of batch {number}' if number else 'so far'}."
             elif any(within(batch, self._decoded[at]) for batch in voided):
                 cause = "is on a sheet that was voided."
             else:
-                cause = f"is not on any sheet of this study. {self._hint(text, count)}"
+                cause = f"is not on any sheet of this study. {self._hint(text, listed)}"
             yield Problem(row, self.answers.id_column, "unknown", f"Row {row}: {quoted(text)} {cause}")
-
-    @cached_property
-    def _roster(self) -> dict[str, tuple[str, int]]:
-        return {id_key(label): (label, key) for label, key in queries.units(self.study, "label", "pk")}
 
     @cached_property
     def _known(self) -> tuple[list[str], list[str]]:
         """Every id as it is compared, and as it is written."""
-        ids = [label for label, _ in self._roster.values()]
+        ids = [label for _, labels in histories.unit_labels(self.study) for label in labels]
         for batch in self._issued:
             ids += self.study.id_scheme.ids(batch.first_serial + np.arange(batch.size))
-        return [text.upper() for text in ids], ids
+        return [text if text.isupper() else text.upper() for text in ids], ids
 
-    def _hint(self, text: str, count: int) -> str:
+    def _hint(self, text: str, listed: int) -> str:
         compared, written = self._known
-        if count * len(compared) <= COMPARISONS:
+        if listed * len(compared) <= COMPARISONS:
             nearest = process.extractOne(text.upper(), compared, scorer=distance.OSA.distance, score_cutoff=MOST_SLIPS)
             if nearest:
                 return f"The nearest id is {quoted(written[nearest[2]])}."
@@ -85,30 +82,55 @@ class Matcher:
             return "Check it for a typing mistake."
         return f"This study's ids start with {self.study.id_prefix}."
 
-    def _match_units(self, records: list[int]) -> None:
-        keys = {at: id_key(self.answers.ids[at]) for at in records}
-        self._units[records] = [self._roster.get(key, ("", -1))[1] for key in keys.values()]
+    def _match_units(self, records: NDArray[np.intp]) -> None:
+        keys = id_keys([self.answers.ids[at] for at in records.tolist()])
+        self._units[records] = units = self._units_with(keys)
+        strays = {int(records[at]): keys[at] for at in np.flatnonzero(units < 0).tolist()}
         if erased := Erased(self.study):
-            self.erased[records] = [self._units[at] < 0 and erased.has(key) for at, key in keys.items()]
-            keys = {at: key for at, key in keys.items() if not self.erased[at]}
-        self._restore_zeros({at: key for at, key in keys.items() if self._units[at] < 0 and key.isdecimal()})
-        found = [
-            _serials_of(batch, self._units) for batch in self._issued if self.choices.batch in (None, batch.number)
-        ]
-        if np.any(sum(each >= 0 for each in found) > np.ones(len(self._units))):
+            self.erased[list(strays)] = [erased.has(key) for key in strays.values()]
+        self._restore_zeros({at: key for at, key in strays.items() if key.isdecimal() and not self.erased[at]})
+        self._find_on_sheets()
+
+    def _find_on_sheets(self) -> None:
+        times = np.zeros(len(self.serials), int)
+        places = np.where(self._units < 0, -1, histories.unit_places(self.study, np.maximum(self._units, 0)))
+        for batch in self._issued:
+            if self.choices.batch in (None, batch.number):
+                found = self._serials_in(batch)[places]
+                self.serials, times = np.maximum(self.serials, found), times + (found >= 0)
+        if (times > 1).any():
             options = [(str(batch.number), f"Batch {batch.number}") for batch in self._issued]
             message = "These units were in several batches. Which is this file for?"
             self.questions.append(Question("batch", message, options))
-        self.serials = np.maximum.reduce([self.serials, *found])
+
+    def _units_with(self, keys: list[str]) -> NDArray[np.int64]:
+        """The unit that each key belongs to, or -1. Most files are for the latest sheet, which spares the rest."""
+        places: dict[str, int] = {}
+        firsts = np.fromiter(map(places.setdefault, keys, count()), np.int64, len(keys))
+        units = np.full(len(keys), -1)
+        for stored, labels in chain(map(histories.labels_on, self._issued[-1:]), histories.unit_labels(self.study)):
+            found = np.fromiter(map(places.get, id_keys(labels), repeat(-1)), np.int64, len(labels))
+            units[found[found >= 0]] = stored[found >= 0]
+            if np.count_nonzero(units >= 0) == len(places):
+                break
+        return units[firsts]
+
+    def _serials_in(self, batch: Batch) -> NDArray[np.int64]:
+        """The serial number in this batch of the unit at each place on the roster, or -1."""
+        assigned = histories.unit_places(self.study, histories.drawn_rows(self.study, batch)["unit_id"])
+        serials = np.full(queries.roster_size(self.study) + 1, -1)  # the spare last place is for ids with no unit
+        serials[assigned] = batch.first_serial + np.arange(batch.size)
+        return serials
 
     def _restore_zeros(self, numbers: dict[int, str]) -> None:
         """A spreadsheet turns 007 into 7. That is undone only where one unit fits, and only if the user agrees."""
         if not numbers or self.choices.zeros == "no":
             return
         padded = defaultdict(list)
-        for key, unit in self._roster.items():
-            if key.isdecimal() and key.startswith("0"):
-                padded[key.lstrip("0") or "0"].append(unit)
+        for stored, labels in histories.unit_labels(self.study):
+            for key, label, unit in zip(id_keys(labels), labels, stored.tolist(), strict=True):
+                if key.startswith("0") and key.isdecimal():
+                    padded[key.lstrip("0") or "0"].append((label, unit))
         unique = {at: padded[key][0] for at, key in numbers.items() if len(padded.get(key, ())) == 1}
         self._units[list(unique)] = [key for _, key in unique.values()]
         if unique and self.choices.zeros is None:
@@ -118,11 +140,3 @@ class Matcher:
                 f"row {self.answers.rows[at]} has {quoted(numbers[at])}, and the roster has {quoted(label)}."
             )
             self.questions.append(Question("zeros", message, ZEROS))
-
-
-def _serials_of(batch: Batch, units: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Each unit's serial number in this batch, or -1."""
-    assigned = histories.drawn_rows(batch.study, batch)["unit_id"]
-    order = np.argsort(assigned)
-    row = order[np.minimum(np.searchsorted(assigned, units, sorter=order), batch.size - 1)]
-    return np.where(assigned[row] == units, batch.first_serial + row, -1)

@@ -176,16 +176,14 @@ def preview(study: Study, content: bytes, choices: Choices, user: User) -> Previ
     """Raises UnreadableFile if the content is not a table."""
     require_launched(study)
     design = study.design
-    read = partial(
-        read_answers,
+    answers = read_answers(
         content,
         id_name=ID_COLUMN,
         other_id_name=design.roster.id if design.roster else None,
         fields=[as_field(measure) for measure in design.measures],
+        choices=choices,
+        renamed=partial(as_exported, study),
     )
-    answers = read(choices=choices)
-    if (renamed := as_exported(study, choices, answers.header)) != choices:
-        answers = read(choices=renamed)
     matcher = Matcher(study, answers, choices)
     if matcher.erased.any():
         answers = replace(answers, set_aside=answers.set_aside | {SET_ASIDE: int(matcher.erased.sum())})

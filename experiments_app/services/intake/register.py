@@ -1,14 +1,16 @@
 """A roster as it grows, and what a new unit must agree with."""
 
-from collections.abc import Callable, Iterable
+import pickle
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from experiments_app import queries
 from experiments_app.engine.specification.fieldwork import RosterLayout
 from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount
 from experiments_app.models import Study
-from experiments_app.tabular import id_key
+from experiments_app.tabular import id_key, id_keys
 from experiments_app.tabular.findings import quoted
 
 
@@ -23,30 +25,68 @@ class Entry(NamedTuple):
     carried: list[str]
 
 
+class Entries:
+    """Units by the key of their id, in order. As bytes they take a third of the memory, and no garbage collection."""
+
+    def __init__(self) -> None:
+        self._packed: dict[str, bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(Entry._make, map(pickle.loads, self._packed.values()))
+
+    def get(self, key: str) -> Entry | None:
+        return Entry._make(pickle.loads(self._packed[key])) if key in self._packed else None
+
+    def put(self, key: str, entry: Entry) -> None:
+        self._packed[key] = pickle.dumps(tuple(entry))
+
+
 def _first_spelling() -> Callable[[str], str]:
     seen: dict[str, str] = {}
     return cache(lambda text: seen.setdefault(id_key(text), text))
 
 
 class Register:
-    def __init__(self, study: Study, layout: RosterLayout) -> None:
-        self.layout, self.key = layout, lru_cache(maxsize=1)(id_key)
-        self.units: dict[str, Entry] = {}
-        self.clusters: dict[str, Entry] = {}
+    """For one file. Of the stored units, it holds the details of only those that the file lists."""
+
+    def __init__(self, study: Study, layout: RosterLayout, ids: Sequence[str]) -> None:
+        self.study, self.layout, self.key = study, layout, lru_cache(maxsize=1)(id_key)
+        self.stored, self.added = Entries(), Entries()
+        self.clusters: dict[str, tuple[str, int | None]] = {}  # the stratum and wave of each
         self.imported = study.imported
         self.regained: dict[str, list[str]] = {}
         self.stratum, self.cluster = _first_spelling(), _first_spelling()
         self.erased = Erased(study)
-        self.unrecognisable: list[Entry] = []
-        places = set(self.erased.stored.unrecognisable)
-        for place, fields in enumerate(queries.units(study, *Entry._fields)):
-            entry = self.add(self.respelt(Entry(*fields)))
-            if place in places:
-                self.unrecognisable.append(entry)
-        self.assigned: set[str] = set()
-        if layout.cluster:
-            for batch in queries.batches(study):
-                self.assigned.update(queries.assignments(batch).values_list("unit__cluster", flat=True))
+        self.assigned: set[str] = set()  # the clusters that are on a sheet
+        # A bundle's erased units, which only their details can point to, if this file lists the old roster again.
+        self.lookalikes: list[Entry] = []
+        self.size = queries.roster_size(study)
+        if self.size:
+            self._read_stored(ids)
+
+    def _read_stored(self, ids: Sequence[str]) -> None:
+        listed, unrecognisable = set(id_keys(ids)), set(self.erased.stored.unrecognisable)
+        for place, fields in enumerate(queries.units(self.study, *Entry._fields)):
+            entry = self.respelt(Entry(*fields))
+            self.clusters.setdefault(entry.cluster, (entry.stratum, entry.wave))
+            if (key := id_key(entry.label)) in listed:
+                self.stored.put(key, entry)
+            if place in unrecognisable:
+                self.lookalikes.append(entry)
+        if not self.stored:
+            self.lookalikes = []
+        for batch in queries.batches(self.study) if self.layout.cluster else ():
+            self.assigned.update(
+                queries.assignments(batch).values_list("unit__cluster", flat=True).distinct().order_by()
+            )
+
+    def known(self, entry: Entry) -> Entry | None:
+        """The unit that has this entry's id."""
+        key = self.key(entry.label)
+        return self.stored.get(key) or self.added.get(key)
 
     def respelt(self, entry: Entry) -> Entry:
         """North and north are one stratum."""
@@ -56,7 +96,7 @@ class Register:
         """The row as erasure would have left it, where it gives an erased id as its group or in a carried cell."""
         if not self.erased:
             return entry
-        if known := self.units.get(self.key(entry.label)):
+        if known := self.known(entry):
             stratum, cluster, *carried = (
                 stored if is_placeholder(stored) else given
                 for stored, given in zip(_texts(known), _texts(entry), strict=True)
@@ -71,15 +111,11 @@ class Register:
 
     @cached_property
     def _id_columns(self) -> set[int]:
-        return id_columns((unit.label, unit.carried) for unit in self.units.values())
-
-    def lookalikes(self, ids: Iterable[str]) -> list[Entry]:
-        """A bundle's erased units, which only their details can point to, if this file lists the old roster again."""
-        again = self.unrecognisable and any(id_key(text) in self.units for text in ids)
-        return self.unrecognisable if again else []
+        added = ((unit.label, unit.carried) for unit in self.added)
+        return id_columns(chain(queries.units(self.study, "label", "carried"), added))
 
     def has(self, entry: Entry) -> bool:
-        known = self.units.get(self.key(entry.label))
+        known = self.known(entry)
         if known is None or known[1:-1] != entry[1:-1]:
             return False
         if self.erased and is_placeholder(known.label):
@@ -88,43 +124,40 @@ class Register:
             return self.regained.setdefault(known.label, entry.carried) == entry.carried
         return known.carried == entry.carried
 
-    def add(self, entry: Entry) -> Entry:
-        self.units[self.key(entry.label)] = entry
-        self.clusters.setdefault(entry.cluster, entry)
-        return entry
+    def add(self, entry: Entry) -> None:
+        self.added.put(self.key(entry.label), entry)
+        self.clusters.setdefault(entry.cluster, (entry.stratum, entry.wave))
 
-    def fault(self, entry: Entry, lookalikes: list[Entry]) -> str | None:
+    def fault(self, entry: Entry) -> str | None:
         layout = self.layout
-        if self.key(entry.label) in self.units:
+        if self.known(entry):
             return f"{quoted(entry.label)} is already on the roster with other details. Each unit needs its own id."
-        if fault := self._undoes_erasure(entry, lookalikes):
+        if fault := self._undoes_erasure(entry):
             return fault
         for column, value in ((layout.stratum, entry.stratum), (layout.cluster, entry.cluster)):
             if column and not value:
                 return f"{column} is blank. Every unit needs one."
         if layout.wave and entry.wave is None:
             return f"{layout.wave} must be the number of the batch that the unit is for."
-        first = self.clusters.get(entry.cluster, entry) if layout.cluster else entry
-        for column, own, other in (
-            (layout.stratum, entry.stratum, first.stratum),
-            (layout.wave, entry.wave, first.wave),
-        ):
-            if own != other:
-                return (
-                    f"{layout.cluster} {quoted(entry.cluster)} is in {column} {quoted(str(other))} and also in "
-                    f"{quoted(str(own))}. If these are two places, give them different names."
-                )
+        placed = entry.stratum, entry.wave
+        if layout.cluster and (first := self.clusters.get(entry.cluster, placed)) != placed:
+            at = int(first[0] == placed[0])
+            return (
+                f"{layout.cluster} {quoted(entry.cluster)} is in {(layout.stratum, layout.wave)[at]} "
+                f"{quoted(str(first[at]))} and also in {quoted(str(placed[at]))}. "
+                "If these are two places, give them different names."
+            )
         if entry.cluster in self.assigned:
             return f"{layout.cluster} {quoted(entry.cluster)} is already on a sheet, so nobody can join it."
         return None
 
-    def _undoes_erasure(self, entry: Entry, lookalikes: list[Entry]) -> str | None:
+    def _undoes_erasure(self, entry: Entry) -> str | None:
         if is_placeholder(entry.label):
             return f"{quoted(entry.label)} marks an erased participant, and cannot be a new unit's id."
         for role in GROUPS if self.erased else ():
             if self.erased.has(getattr(entry, role), role):
                 return f"{getattr(self.layout, role)} is an erased participant's id. Use its name in the data file."
-        for unit in lookalikes:
+        for unit in self.lookalikes:
             groups = (getattr(unit, role) in (unit.label, getattr(entry, role)) for role in GROUPS)
             if all(groups) and (unit.wave, unit.covariates) == (entry.wave, entry.covariates):
                 return (

@@ -2,11 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import repeat
+from typing import Any
 
-from experiments_app import queries
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_core import to_json
+
+from experiments_app import histories, queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
 from experiments_app.engine.specification.fieldwork import RosterLayout
@@ -17,13 +23,13 @@ from experiments_app.services.running import batches
 from experiments_app.tabular import Answers, Choices, Field, Problem, read_answers
 
 from . import files
-from .register import Entry, Register
+from .register import Entries, Entry, Register
 
 
 @dataclass(frozen=True)
 class RosterPreview:
     answers: Answers  # the header, the mapping, open questions and what was set aside
-    entries: list[Entry]  # the units that would be added
+    entries: Entries  # the units that would be added
     problems: list[Problem]  # a row with one is left out, unless only a covariate is at fault: that becomes missing
     already_stored: int
     size_before: int
@@ -48,26 +54,26 @@ def preview_roster(study: Study, content: bytes, choices: Choices, design: Desig
     numbers += [Field(layout.wave, False, 1, MAX_BATCHES)] if layout.wave else []
     texts = list(dict.fromkeys(filter(None, [layout.stratum, layout.cluster, *layout.carry])))
     answers = read_answers(content, id_name=layout.id, fields=numbers, texts=texts, choices=choices, every_column=True)
-    register = Register(study, layout)
-    size_before, entries, problems = len(register.units), [], list(answers.problems)
+    register, problems = Register(study, layout, answers.ids), list(answers.problems)
     faulty_waves = {problem.row for problem in problems if problem.column == answers.columns.get(layout.wave or "")}
     already_stored = erased = 0
-    lookalikes = register.lookalikes(answers.ids)
     for row, entry in _entries(answers, layout) if not answers.questions else ():
         entry = register.without_erased(register.respelt(entry))
         if register.has(entry):
             already_stored += 1
         elif register.erased.has(entry.label):
             erased += 1
-        elif not (fault := register.fault(entry, lookalikes)):
-            entries.append(register.add(entry))
+        elif not (fault := register.fault(entry)):
+            register.add(entry)
         elif not (layout.wave and row in faulty_waves):
             problems.append(Problem(row, None, "unit", f"Row {row}: {fault}"))
     problems.sort(key=lambda each: each.row or 0)
     if erased:
         answers = replace(answers, set_aside=answers.set_aside | {SET_ASIDE: erased})
     regained = _unassigned(study, register.regained)
-    return RosterPreview(answers, entries, problems, already_stored, size_before, register.erased.places, regained)
+    return RosterPreview(
+        answers, register.added, problems, already_stored, register.size, register.erased.places, regained
+    )
 
 
 def add_units(
@@ -89,6 +95,7 @@ def add_units(
         if study.status == Study.Status.WAITING:
             batches.reconsider(study)
         record(study, user, "units_added", **seen.counts)
+    histories.roster(study)  # packs it now, so that no sheet waits for that
     return seen.counts
 
 
@@ -114,13 +121,13 @@ def _restore_carried(seen: Study, user: User, carried: dict[int, list[str]]) -> 
 
 
 @contextmanager
-def staged(study: Study, name: str, entries: list[Entry]) -> Iterator[RosterFile]:
+def staged(study: Study, name: str, entries: Entries | list[Entry]) -> Iterator[RosterFile]:
     """Writes units that no query sees, and deletes them again unless the block publishes their file."""
     plain = all("".join([*entry[:3], *entry.carried]).isascii() for entry in entries)
     file = RosterFile.objects.create(study=study, name=name, size=len(entries), ascii=plain)
     try:
         rows = (
-            (key, *entry[:4], json.dumps(entry.covariates), json.dumps(entry.carried))
+            (key, *entry[:4], to_json(entry.covariates).decode(), to_json(entry.carried).decode())
             for key, entry in enumerate(entries, file.first_key)
         )
         bulk.insert(Unit, ["id", *Entry._fields], rows)
@@ -150,11 +157,24 @@ def remove_roster(*, study: Study, user: User) -> None:
 
 
 def _entries(answers: Answers, layout: RosterLayout) -> Iterator[tuple[int, Entry]]:
-    numbers = {name: [None if math.isnan(x) else x for x in cells.tolist()] for name, cells in answers.values.items()}
-    texts, blank = answers.texts, [""] * len(answers.ids)
-    strata, clusters = texts.get(layout.stratum or "", blank), texts.get(layout.cluster or "", blank)
-    for at, (row, label) in enumerate(zip(answers.rows.tolist(), answers.ids, strict=True)):
-        wave = numbers[layout.wave][at] if layout.wave else None
-        whole = int(wave) if wave and wave.is_integer() else None
-        covariates = [numbers[name][at] for name in layout.covariates]
-        yield row, Entry(label, strata[at], clusters[at], whole, covariates, [texts[name][at] for name in layout.carry])
+    texts, size = answers.texts, len(answers.ids)
+    strata, clusters = (texts.get(name or "", repeat("", size)) for name in (layout.stratum, layout.cluster))
+    waves = (
+        (int(x) if x and x.is_integer() else None for x in _numbers(answers.values[layout.wave]))
+        if layout.wave
+        else repeat(None)
+    )
+    covariates = _across([_numbers(answers.values[name]) for name in layout.covariates])
+    carried = _across([texts[name] for name in layout.carry])
+    return zip(
+        map(int, answers.rows), map(Entry, answers.ids, strata, clusters, waves, covariates, carried), strict=True
+    )
+
+
+def _numbers(column: NDArray[np.float64]) -> Iterator[float | None]:
+    return (None if math.isnan(x) else x for x in map(float, column))
+
+
+def _across(columns: Sequence[Iterable[Any]]) -> Iterator[list[Any]]:
+    """Each row's cells, which are none if there are no columns."""
+    return map(list, zip(*columns, strict=True) if columns else repeat(()))

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 SPREADSHEET_ID = re.compile(r"""(\d+)[.,]0+|="(.*)"|'(.*)""")  # 17.0, and two ways to keep a spreadsheet off 007
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
+UNDRESSED = re.compile(r"[\w/-]*", re.ASCII)  # characters that no spreadsheet adds, and that have one spelling
 
 
 def plain_id(text: str) -> str:
@@ -18,3 +20,8 @@ def id_key(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(INVISIBLE)
     return plain_id(" ".join(text.split())).casefold()
+
+
+def id_keys(texts: Sequence[str]) -> list[str]:
+    """The key of each. Most rosters' ids can differ in case alone, which one look at them all can tell."""
+    return list(map(str.lower if UNDRESSED.fullmatch("".join(texts)) else id_key, texts))
