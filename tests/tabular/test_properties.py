@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments_app.tabular import UnreadableFile, number_text
+from experiments_app.tabular import UnreadableFile, id_key, id_keys, number_text
 from experiments_app.tabular.contents.cells import read_number, tidy
 from experiments_app.tabular.contents.shapes import read_numbers
 from tests.tabular.reading import clean, column, read, values
@@ -80,3 +80,13 @@ def test_any_bytes_give_answers_or_a_clear_refusal(start, rest):
 def test_reading_by_shape_agrees_with_reading_each_cell(cells):
     one_by_one = np.array([read_number(tidy(cell))[:2] for cell in cells]).reshape(-1, 2)
     np.testing.assert_array_equal(read_numbers(cells)[0].T, one_by_one)
+
+
+@seeded
+@given(
+    st.lists(
+        st.text("aZ07_-/", max_size=5) | st.from_regex(r"7[.,]0|=\"a\"|'A|a  Z|ß|Ａ|a\n", fullmatch=True), max_size=3
+    )
+)
+def test_ids_have_the_same_keys_together_as_one_by_one(texts):
+    assert id_keys(texts) == list(map(id_key, texts))
