@@ -54,6 +54,14 @@ def test_wild_values_are_listed_and_winsorising_settles_them(rows, value):
     assert review(played, design=amended(DESIGN, concern)) == []
 
 
+def test_a_misplaced_decimal_point_is_wild_beside_a_short_tail_but_not_beside_a_long_one():
+    yields = np.where(X == -1, 1.5, 4 + 4 * LUCK)
+    (concern,) = review(batch(X, y=np.where(ROWS == 7, 32.8, yields)))
+    assert (concern["kind"], concern["rows"]) == ("wild", [7])
+    incomes = np.exp(Y / 10)
+    assert review(batch(X, y=np.where(ROWS == 7, 4.1 * incomes.max(), incomes))) == []
+
+
 def test_a_treatment_whose_results_are_all_far_out_is_not_wild():
     x = np.where(ROWS < 5, 0.5, X)
     assert review(batch(x, y=np.where(x == 0.5, 5000, Y))) == []

@@ -13,6 +13,9 @@ from .concern import MOST_ROWS, Concern, outcome_amendment
 # Incomes and sales have long tails, in which a value many sds out is ordinary. What marks a slip is the gap behind it.
 WILD_GAP = 8.0  # times as far from the median as the next value: a tail like a Pareto's of index 2 does so 1 time in 64
 TAIL_INDEX = 2
+# Yields and weights have no such tail, and a misplaced decimal point in a poor one leaves a smaller gap.
+SHORT_TAIL = 2.0  # times the median, at most, for all the other values
+SLIP_GAP = 3.0  # times as large as the next value
 MOST_WILD = 0.1  # of the values; more than this are a part of the distribution
 SCALE_GAP = 7.0  # between typical sizes: a bad season and a good one can differ by 4, and units by 10 or more
 SPREAD_GAP = 4.0  # between spreads, which a change of units moves and a shift does not
@@ -26,33 +29,45 @@ def wild_values(
 ) -> list[Concern]:
     """`checked` is the number of outcomes that share the risk of a false alarm."""
     values = analysed(design, played.outcomes)[outcome.name]
-    present = values[~np.isnan(values)]
-    if len(present) < 3:
-        return []
-    middle = np.median(present)
-    distance = np.abs(values - middle)
-    apart = distance[distance > 1e-9 * abs(middle)]  # so an outcome that is mostly zeros is judged by the rest
-    if len(apart) < 2:
-        return []
-    most = max(int(MOST_WILD * len(apart)), 1)
-    furthest = np.sort(np.partition(apart, -most - 1)[-most - 1 :])
-    gaps = np.flatnonzero(furthest[1:] > furthest[:-1] * _widened(WILD_GAP * checked ** (1 / TAIL_INDEX), len(apart)))
-    if not len(gaps):
-        return []
-    rows = np.flatnonzero(distance > furthest[gaps[0]])
-    rows = rows[np.argsort(-distance[rows], kind="stable")]
-    if all(_usual_for_its_treatment(played.sheet, values, row, distance[row]) for row in rows[:MOST_ROWS]):
+    rows = wild_rows(values, checked)
+    if all(_usual_for_its_treatment(played.sheet, values, row) for row in rows[:MOST_ROWS]):
         return []
     return [_wild_concern(design, outcome, values, rows, earlier)]
+
+
+def wild_rows(values: np.ndarray, checked: int = 1) -> np.ndarray:
+    """Where the few values are that a gap parts from the rest, furthest first. Blanks are NaN."""
+    present = values[~np.isnan(values)]
+    if len(present) < 3:
+        return np.empty(0, int)
+    middle = float(np.median(present))
+    distance = np.abs(values - middle)
+    apart = distance[distance > 1e-9 * abs(middle)]  # so an outcome that is mostly zeros is judged by the rest
+    shared = checked ** (1 / TAIL_INDEX)
+    wild = distance > _before_gap(apart, WILD_GAP * shared)
+    if middle > 0 and (largest := _before_gap(present, SLIP_GAP * shared)) <= SHORT_TAIL * middle:
+        wild |= values > largest
+    rows = np.flatnonzero(wild)
+    return rows[np.argsort(-distance[rows], kind="stable")]
+
+
+def _before_gap(sizes: np.ndarray, gap: float) -> float:
+    """The size above which the largest few jump by this ratio, or infinity if they do not."""
+    if len(sizes) < 2:
+        return np.inf
+    most = max(int(MOST_WILD * len(sizes)), 1)
+    top = np.sort(np.partition(sizes, -most - 1)[-most - 1 :])
+    return float(top[:-1][top[1:] > top[:-1] * _widened(gap, len(sizes))].min(initial=np.inf))
 
 
 def _widened(gap: float, count: int) -> float:
     return gap * (1 + (FEW / count) ** 2)
 
 
-def _usual_for_its_treatment(sheet: Sheet, values: np.ndarray, row: int, distance: float) -> bool:
+def _usual_for_its_treatment(sheet: Sheet, values: np.ndarray, row: int) -> bool:
     alike = (sheet.choice == sheet.choice[row]) & ~np.isnan(values)
     alike[row] = False
+    distance = abs(values[row] - np.nanmedian(values))
     return bool(alike.any() and abs(values[row] - np.median(values[alike])) < distance / 2)
 
 
