@@ -76,7 +76,7 @@ def draw(
         rows = partitions if len(axes) == 1 else [partition.seen_along(at) for partition in partitions]
         entries |= {label: mark for mark, label in _draw_rows(panel, axis, rows, width)}
         if best is not None:
-            marked = [mark_best(panel, best[at], len(steps) - 1, best)]
+            marked = [mark_best(panel, best[at], len(steps) - 1)]
         show_factor(panel, "x", axis, width - 20, margin=0.005)
         panel.set_yticks(range(len(steps)), names)
         panel.set_ylim(len(steps) - 0.4, -0.5)
@@ -129,7 +129,7 @@ def _tile(
         panel, partition.bounds, partition.fates, np.minimum(extents[0] * width, extents[1] * height)
     )
     if best is not None:
-        entries.append(mark_best(panel, best[0], best[1], best))
+        entries.append(mark_best(panel, best[0], best[1]))
     show_factor(panel, "x", axes[0], width, margin=0.004)
     show_factor(panel, "y", axes[1], height, margin=0.004)
     return entries

@@ -17,7 +17,7 @@ from .marks import REGION, Entry, mark_best
 
 SMALLEST_DOT, LARGEST_DOT = 15, 120  # areas in square points
 ROOMY = 30  # more dots than this are drawn smaller
-SMALL_COUNT = 8  # means of fewer people than this never get the largest dot
+SMALL_COUNT = 8  # means of fewer rows than this never get the largest dot
 
 
 def draw(
@@ -40,12 +40,12 @@ def draw(
         if best is not None:
             level = np.interp(axis.position(best[at]), axis.position(curve["x"]), _numbers(curve["mean"]))
             panel.axvline(best[at], color=look.AMBER, linewidth=1, zorder=2.5)
-            entries.append(mark_best(panel, best[at], float(level), best))
+            entries.append(mark_best(panel, best[at], float(level)))
         if region is not None:
             entries.append(_draw_region(panel, axis, region[at]))
         show_factor(panel, "x", axis, width)
         show_objective(panel)
-    others = "fixed" if best is None else "as recommended"
+    others = "fixed" if best is None else "at their best"
     add_title(figure, objective if single else f"{objective} along each factor, the others {others}")
     look.add_legend(figure, entries)
     return figure

@@ -57,8 +57,8 @@ def draw(
     doubt.set_title("Uncertainty (±, 95%)", color=look.MUTED)
     entries = []
     if best is not None:
-        mark_best(doubt, best[0], best[1], best)
-        entries.append(mark_best(estimate, best[0], best[1], best))
+        mark_best(doubt, best[0], best[1])
+        entries.append(mark_best(estimate, best[0], best[1]))
     if region is not None:
         entries.append(_draw_region(estimate, region))
     if picture["points"]:
@@ -139,7 +139,7 @@ def _draw_region(panel: Axes, region: Sequence[Sequence[float]]) -> Entry:
     (left, right), (bottom, top) = region
     box = Rectangle((left, bottom), right - left, top - bottom, fill=False, clip_on=False, zorder=5, in_layout=False)
     box.set(edgecolor=look.AMBER, linewidth=1.5, linestyle=(0, (3, 2)))
-    box.set_path_effects([withStroke(linewidth=3, foreground=look.WHITE, alpha=0.7)])
+    box.set_path_effects([withStroke(linewidth=4, foreground=look.WHITE, dashes={"dash_offset": 0, "dash_list": None})])
     return panel.add_patch(box), REGION
 
 

@@ -68,7 +68,7 @@ def test_a_curve_names_everything_it_shows():
         "Estimate, 95% interval",
         "Observed mean (n = 10 to 20)",
         "Control, 95% interval",
-        "Recommended: 4",
+        "Estimated best",
         "Where the best may lie",
     }
 
@@ -94,7 +94,7 @@ def test_slices_share_one_vertical_scale():
 @pytest.mark.parametrize("sd", [0, 0.1])
 def test_a_flat_surface_is_drawn_with_no_recommendation(axes, sd):
     figure = response_figure(axes, "profit", picture(axes, height=0, sd=sd), None, None)
-    assert not [text for text in texts(figure) if "Recommended" in text]
+    assert not [text for text in texts(figure) if "Estimated best" in text]
     assert not figure.axes[0].texts
 
 

@@ -56,12 +56,11 @@ def add_roster(visitor, folder, lines):
     visitor.page.get_by_role("group", name="Covariates").get_by_label("Income").check()
     visitor.page.get_by_role("group", name="Also show on sheets").get_by_label("Head").check()
     visitor.press("Continue")
-    visitor.sees("The plan needs 100 participants")
+    visitor.sees("The plan needs 100 units")
     visitor.page.get_by_label("Cluster", exact=True).select_option("Village")
     visitor.sees("The plan needs 100 clusters, and the roster has 120")
     visitor.inspect("roster-preview")
     visitor.press("Add 3,000 units")
-    visitor.press("Back to the draft")
 
 
 def field(visitor, levels):

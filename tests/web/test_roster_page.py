@@ -7,7 +7,7 @@ from experiments_app import queries
 from experiments_app.models import Pilot, Unit
 from experiments_app.services.keeping.bundles import import_bundle
 from tests.studies import draft, fresh, play_batch, sheet_rows
-from tests.web.reading import Sent, address, words
+from tests.web.reading import Sent, address, entries, words
 
 LAYOUT = {"id": "Household", "stratum": "district", "cluster": "village", "carry": ["name"]}
 
@@ -44,6 +44,16 @@ def test_columns_are_chosen_from_the_file_and_nothing_changes_until_it_is_saved(
     assert "0999" not in str(list(Unit.objects.values()))
     client.post(address("roster-remove", study))
     assert (fresh(study).design.roster, Unit.objects.count()) == (None, 0)
+
+
+def test_plots_in_blocks_are_recognised_and_reusing_them_is_suggested(client, study):
+    plots = "\n".join(["Soil,Plot no.,Block", *(f"loam,{n},{n % 4}" for n in range(40))]).encode()
+    sent = Sent(client, study, plots, "roster")
+    proposed = entries(sent.page, "columns")
+    assert (proposed["id"], proposed["stratum"], proposed["cluster"]) == ("Plot no.", "Block", "")
+    assert "needs 80 units, and the roster has 40. If they serve in every batch" in sent.post("columns", proposed)
+    sent.post("columns", proposed | {"reusable": "on"})
+    assert "Launch the study" in sent.confirm()
 
 
 def test_the_roster_sent_again_fills_in_an_imported_studys_names(client, owner, study):
@@ -104,8 +114,10 @@ def test_lists_to_print_hold_every_row_once_with_a_blank_for_each_outcome(client
     sheet = sheet_rows(study)
     for by, column in (("cluster", "village"), ("stratum", "district")):
         page = client.get(address("batch-lists", study, 1), {"by": by})
-        listed = [(table.caption, row[0], row[-1]) for table in page.context["tables"] for row in table.rows]
-        assert sorted(listed) == sorted((f"{column} {row[column]}", row["assignment_id"], "") for row in sheet)
+        listed = [
+            (table.caption.split(" · ")[0], row[0], row[-1]) for table in page.context["tables"] for row in table.rows
+        ]
+        assert sorted(listed) == sorted((f"{column}: {row[column]}", row["assignment_id"], "") for row in sheet)
         assert "<i>" not in page.text
 
 

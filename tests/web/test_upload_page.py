@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from experiments_app.models import WaitingFile
 from tests.remote import parse
@@ -19,12 +22,32 @@ def test_nothing_is_saved_until_the_preview_is_confirmed(client, study):
     rows = sheet_rows(study)
     typed = dict(zip("1234", ["5", "", "plenty", "7"], strict=True))
     sent = Sent(client, study, results(rows[:4], lambda row: typed[row["row"]]) + b"\nNOBODY,1")
-    for expected in ("Matched 4", "Missing 38", "Unknown 1", "Invalid 1", "Row 4: 'plenty'", "Row 6: 'NOBODY'"):
+    for expected in ("Matched 4", "2 of 40 results", "Unknown 1", "Invalid 1", "Row 4: 'plenty'", "Row 6: 'NOBODY'"):
         assert expected in words(sent.page)
     assert values(study) == []
     assert "Saved 2 results from week 1.csv" in sent.confirm()
     assert (values(study), WaitingFile.objects.count()) == (["5", "7"], 0)
     assert "no longer waiting" in sent.confirm()
+
+
+def test_the_preview_gives_each_outcomes_average_and_names_the_row_of_a_slip(client, study):
+    rows, typed = sheet_rows(study), [4, 6] * 20
+    page = words(Sent(client, study, results(rows, lambda row: typed[int(row["row"]) - 1])).page)
+    assert re.search(r"spent 5\.0\b.* on average, from 4 to 6", page)
+    assert not re.search("Far from the rest|Unknown|Invalid", page)
+    typed[8] = 40
+    page = words(Sent(client, study, results(rows, lambda row: typed[int(row["row"]) - 1])).page)
+    assert "Far from the rest: 40 in row 10." in page
+
+
+def test_answers_in_words_are_asked_about_first_with_a_plain_yes_and_no_proposed(client, owner):
+    study = launched(owner, outcomes=[{"name": "spent", "kind": "binary"}])
+    said = ['"Yes, I would"'] * 3 + ['"No, I would not"', "No opinion"]
+    sent = Sent(client, study, results(sheet_rows(study)[:5], lambda row: said[int(row["row"]) - 1]))
+    assert not re.search("Invalid|Save ", words(sent.page))
+    typed = entries(sent.page, "meanings")
+    assert [typed[f"number:{at}"] for at in range(3)] == ["1", "0", ""]
+    assert "spent 75% are yes" in sent.post("meanings", typed | {"blank:2": "on"})
 
 
 def test_questions_are_answered_in_place_and_can_be_undone(client, study):
@@ -60,6 +83,13 @@ def test_a_file_that_is_no_table_says_so(client, study, content):
     assert "week 1.csv could not be read" in words(Sent(client, study, content).page)
 
 
+def test_another_file_takes_the_place_of_one_that_could_not_be_read(client, study):
+    replacing = Sent(client, study, b"").page.context["waiting"].pk
+    file = SimpleUploadedFile("week 2.csv", results(sheet_rows(study)))
+    client.post(address("upload-new", study), {"file": file, "purpose": "results", "replacing": replacing})
+    assert [waiting.name for waiting in WaitingFile.objects.all()] == ["week 2.csv"]
+
+
 def test_words_get_numbers_in_place_and_the_next_file_needs_no_answers(client, study):
     rows, said = sheet_rows(study), ["Agree", "agree ", "<b>Disagree", "Rather not say", "55"]
     content = results(rows[:5], lambda row: said[int(row["row"]) - 1], column="Q7")
@@ -68,7 +98,7 @@ def test_words_get_numbers_in_place_and_the_next_file_needs_no_answers(client, s
     typed = entries(sent.page, "meanings") | {"number:0": "4,5", "number:1": "low", "blank:2": "on", "codes": "-5, 55"}
     assert "were not applied" in sent.post("meanings", typed)
     assert entries(sent.page, "meanings").items() >= {"number:0": "4,5", "blank:2": "on", "codes": "-5, 55"}.items()
-    assert "values coded as no answer: 2" in sent.post("meanings", typed | {"number:1": "-1"})
+    assert "values coded as no answer (2)" in sent.post("meanings", typed | {"number:1": "-1"})
     sent.confirm()
     assert values(study) == ["4.5", "4.5", "-1"]
 

@@ -1,13 +1,15 @@
 """A decision's charts, drawn or as tables. Their kinds: response, cubes, narrowing, batches and outcome-N."""
 
 import base64
-from dataclasses import replace
+import zlib
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from django.core.cache import cache
+import numpy as np
 from django.http import Http404
 
-from experiments_app import charts, queries
+from experiments_app import charts, packed, queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import Outcome
 from experiments_app.models import Decision
@@ -21,27 +23,34 @@ KEPT_SECONDS = 24 * 3600
 
 
 def drawn(decision: Decision, kind: str, format: str = "svg", narrow: bool = False) -> bytes:
-    key = f"chart:{decision.study_id}:{decision.pk}:{kind}:{format}:{narrow}"
-    return cache.get_or_set(key, lambda: charts.render(_figure(decision, kind, narrow), format), KEPT_SECONDS) or b""
+    """Drawn once, for every process and every later start."""
+
+    def draw() -> packed.Arrays:
+        return {"bytes": np.frombuffer(charts.render(_figure(decision, kind, narrow), format), np.uint8)}
+
+    name = f"chart {decision.pk} {kind} {format} {narrow:d}"
+    return packed.kept(decision.study_id, name, _drawing_code(), draw)["bytes"].tobytes()
+
+
+@cache
+def _drawing_code() -> int:
+    """A checksum of the code that draws, so that an upgrade which changes it has every chart drawn again."""
+    sources = [Path(__file__), Path(figures.__file__), *sorted(Path(charts.__file__).parent.glob("*.py"))]
+    return zlib.crc32(b"".join(map(Path.read_bytes, sources)))
 
 
 def numbers(decision: Decision, kind: str) -> list[tables.Table]:
     design = decision.protocol.design
-    if kind == "cubes":
-        return [Findings(decision).cube_table()]
-    if kind == "narrowing":
-        return [
-            replace(Findings(each).cube_table(), caption=f"After batch {each.after}" if each.after else "At the start")
-            for each in decisions_to(decision)
-        ]
+    if kind in ("cubes", "narrowing"):
+        # The cubes of two factors are drawn for one decision, and any others for all that led to it.
+        shown = [decision] if kind == "cubes" and len(design.factors) == 2 else decisions_to(decision)
+        return [Findings(each).cube_table() for each in reversed(shown)]
     if kind == "region" and decision.report["region"]:
         return [tables.region_table(design, decision.report["region"], "Parts of the region")]
     if kind == "batches":
-        return [
-            table
-            for each in _batch_curves(decision)
-            for table in tables.curve_tables(design, each["slices"], f"Batch {each['batch']}")
-        ]
+        curves = {f"Batch {each['batch']}": each["slices"] for each in _batch_curves(decision)}
+        curves["All batches"] = _picture(decision, "response")[1]["slices"]
+        return [table for title, slices in curves.items() for table in tables.curve_tables(design, slices, title)]
     return tables.response_tables(design, _picture(decision, kind)[1])
 
 
@@ -96,7 +105,7 @@ def _picture(decision: Decision, kind: str) -> tuple[str, dict[str, Any]]:
     """With its title."""
     design = decision.protocol.design
     if kind == "response" and decision.picture:
-        return figures.labelled(figures.typeset(design.formula), figures.objective_unit(design)), decision.picture
+        return figures.labelled(figures.objective_name(design), figures.objective_unit(design)), decision.picture
     if decision.details and (outcome := outcome_kinds(decision).get(kind)):
         unit = "proportion" if outcome.kind == "binary" else outcome.unit
         return figures.labelled(outcome.name, unit), decision.details["outcomes"][outcome.name]

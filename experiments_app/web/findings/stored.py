@@ -36,7 +36,8 @@ class Findings:
         return wording.describe_decision(self.design, self.decided)
 
     def cube_table(self) -> tables.Table:
-        return tables.cube_table(self.design, self.decided.cubes)
+        when = f"after batch {self.decision.after}" if self.decision.after else "at the start"
+        return tables.cube_table(self.design, self.decided.cubes, f"Cubes {when}")
 
     def gain(self) -> dict[str, str] | None:
         report = self.decision.report

@@ -16,7 +16,7 @@ FATES = {
     "forbidden": "Forbidden",
 }
 BAND = ("mean", "low", "high")
-BAND_HEAD = ("Estimate", "95% band from", "to")
+BAND_HEAD = ("Estimate", "95% interval from", "to")
 CURVE_ROWS = 25  # about as many points as the eye takes from a curve
 SAMPLE_ROWS = 5  # of a file, to show how it was read
 MAP_ROWS = 12  # along each side of a map
@@ -31,20 +31,21 @@ class Table:
     wordy: Sequence[int] = (0,)  # the columns that the report sets as words and not as numbers
 
 
-def cube_table(design: Design, cubes: Sequence[Cube]) -> Table:
-    estimates = [cube.estimate for cube in cubes if cube.estimate is not None] or [0.0]
-    spread = max(estimates) - min(estimates)
-    order = list(FATES)
-    columns = {"Estimate": [rounded(cube.estimate, spread) for cube in cubes]}
+def cube_table(design: Design, cubes: Sequence[Cube], caption: str) -> Table:
+    estimates = [cube.estimate for cube in cubes if cube.estimate is not None]
+    order, columns = list(FATES), {}
+    if estimates:
+        spread = max(estimates) - min(estimates)
+        columns["Estimate"] = [rounded(cube.estimate, spread) for cube in cubes]
     if any(cube.chance is not None for cube in cubes):
-        columns["Chance of holding the best"] = [percent(cube.chance) for cube in cubes]
+        columns["Chance of the best"] = [percent(cube.chance) for cube in cubes]
     rows = [
         [*(span(factor, cube.bounds[factor.name]) for factor in design.factors), FATES[cube.fate], *numbers]
         for cube, *numbers in sorted(
             zip(cubes, *columns.values(), strict=True), key=lambda row: (order.index(row[0].fate), row[0].start)
         )
     ]
-    return Table("Cubes", [*_factor_labels(design), "Status", *columns], rows)
+    return Table(caption, [*_factor_labels(design), "Status", *columns], rows)
 
 
 def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]], caption: str) -> Table:

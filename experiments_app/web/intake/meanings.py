@@ -1,17 +1,21 @@
 """What a file's words and codes mean: numbers for text answers, and codes for no answer."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 
+import numpy as np
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from experiments_app.tabular import Answers, Choices, number_text
+from experiments_app.tabular.contents.cells import TRUTH, tidy
 from experiments_app.tabular.findings import quoted
 from experiments_app.web.number_fields import NumberField
 
 BETWEEN_CODES = re.compile(r";|,(?!\d)|(?<=\d)\s+(?=-?\d)")  # 99,9 is one code
+CLAUSE_END = re.compile(r"[,:;!]")  # "No, I would not" is a no, but "No opinion" is not
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,26 @@ class Meaning:
     error: str = ""
 
 
-def listed(answers: Answers, choices: Choices) -> list[Meaning]:
-    """The texts that have no number yet, then those that were given one."""
-    unmapped = [Meaning(name, text, rows) for name, texts in answers.unmapped.items() for text, rows in texts.items()]
+def listed(answers: Answers, choices: Choices, binary: Collection[str]) -> list[Meaning]:
+    """The texts that have no number yet, with one proposed for a plain yes or no; then those that were given one."""
+    unmapped = [
+        Meaning(name, text, rows, _yes_or_no(text) if name in binary else "")
+        for name, texts in answers.unmapped.items()
+        for text, rows in texts.items()
+    ]
     return unmapped + [
         Meaning(name, text, number=number_text(number))
         for name, texts in choices.labels.items()
         for text, number in texts.items()
         if name in answers.values
     ]
+
+
+def mostly_words(answers: Answers) -> bool:
+    """Then the words are a column's answers, and not a few mistakes in it."""
+    return any(
+        sum(texts.values()) > np.isfinite(answers.values[name]).sum() for name, texts in answers.unmapped.items()
+    )
 
 
 def posted(data: QueryDict) -> list[Meaning]:
@@ -74,6 +89,10 @@ def other_answers(choices: Choices) -> list[str]:
         name, _, code = key.partition(".")
         said.append(f"In {name}, {quoted(code)} is {'no answer' if meaning == 'missing' else 'a real value'}.")
     return said
+
+
+def _yes_or_no(text: str) -> str:
+    return number_text(TRUTH.get(tidy(CLAUSE_END.split(text)[0]), np.nan))
 
 
 def _fault(meaning: Meaning) -> str:

@@ -19,6 +19,8 @@ from experiments_app.web.findings.tables import SAMPLE_ROWS, Table
 from experiments_app.web.running.forms import ReasonForm
 from experiments_app.web.study_views import Request, posted, refusals_on, study_view
 
+from .outcome_figures import glances
+
 
 @study_view(Ability.FOLLOW, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
@@ -46,7 +48,8 @@ def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
 
 
 def unsaved(study: Study, user: User) -> list[WaitingFile]:
-    return list(study.waiting_files.filter(user=user, purpose=WaitingFile.Purpose.RESULTS))
+    """Only the latest: earlier ones are mostly attempts at the same file."""
+    return list(study.waiting_files.filter(user=user, purpose=WaitingFile.Purpose.RESULTS).order_by("-created_at")[:1])
 
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
@@ -61,6 +64,7 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
         "columns": [column for key, column in columns.items() if key not in asked],
         "absent": [measure.name for measure in study.design.measures if measure.name not in seen.answers.columns],
         "sample": _sample(seen),
+        "glances": glances(study.design, seen.answers),
     }
 
 
@@ -95,6 +99,4 @@ def _sample(seen: Preview) -> Table:
         ]
         for at in answers.rows.argsort()[:SAMPLE_ROWS]
     ]
-    return Table(
-        "The first matched rows, as they were read", ["Row", answers.id_column or ID_COLUMN, *answers.values], rows
-    )
+    return Table("The first rows", ["Row", answers.id_column or ID_COLUMN, *answers.values], rows)

@@ -1,21 +1,20 @@
 """A roster's counts, set against the batches that are planned."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 from experiments_app.engine import Design
-from experiments_app.prose.figures import DASH, counted, size_unit
+from experiments_app.headcounts import RosterCount
+from experiments_app.prose.figures import DASH, counted
 from experiments_app.web.findings.tables import Table
 
 
 @dataclass
 class RosterCounts:
     design: Design
-    groups: Counter[tuple[str, str, int | None]]  # units by stratum, cluster and wave
+    count: RosterCount
     issued: int = 0  # batches whose size can no longer change
 
     @property
@@ -23,38 +22,34 @@ class RosterCounts:
         return self.design.roster
 
     def units(self) -> int:
-        return self.groups.total()
+        return self.count.units
 
     def clusters(self) -> int:
-        return len(self.groups) if self.layout.cluster else 0
+        return sum(self.available)
 
-    @cached_property
     def strata(self) -> Table:
-        units: Counter[str] = Counter()
-        for (stratum, _, _), count in self.groups.items():
-            units[stratum] += count
-        columns = {"Units": units}
-        if self.layout.cluster:
-            columns["Clusters"] = Counter(stratum for stratum, _, _ in self.groups)
-        rows = [[name, *(f"{column[name]:,}" for column in columns.values())] for name in sorted(units)]
-        return Table("Strata", [self.layout.stratum, *columns], rows)
+        header, listed = [self.layout.stratum, "Units", *["Clusters"] * bool(self.layout.cluster)], self.count.listed
+        rows = [[name, f"{units:,}", f"{clusters:,}"][: len(header)] for name, units, clusters in listed]
+        caption = "Strata" if len(rows) == self.count.strata else f"{len(rows)} of the {self.count.strata:,} strata"
+        return Table(caption, header, rows)
 
-    @cached_property
+    @property
     def available(self) -> list[int]:
-        """In each wave, or in one for a roster without waves, counted as the batches' sizes are."""
-        waves: Counter[int] = Counter()
-        for (_, _, wave), count in self.groups.items():
-            waves[wave or 1] += 1 if self.layout.cluster else count
-        return [waves[wave] for wave in range(1, max(waves, default=1) + 1)]
+        return self.count.available
 
     @property
     def planned(self) -> list[int]:
         return list(self.design.sizes)
 
+    @property
+    def word(self) -> str:
+        """What the batches' sizes count."""
+        return "cluster" if self.layout.cluster else "unit"
+
     def waves(self) -> Table:
         pairs = enumerate(zip_longest(self.available, self.planned), 1)
         rows = [[str(number), f"{held or 0:,}", f"{size:,}" if size else DASH] for number, (held, size) in pairs]
-        return Table("Waves", ["Batch", f"{size_unit(self.design).capitalize()}s in its wave", "Planned size"], rows)
+        return Table("Waves", ["Batch", f"{self.word.capitalize()}s in its wave", "Planned size"], rows)
 
     def fit(self) -> dict[str, Any]:
         """A sentence on whether the roster can fill the plan."""
@@ -63,8 +58,8 @@ class RosterCounts:
             return {"short": bool(doubt), "text": doubt or "Every wave can fill its batch."}
         sizes = self.planned if self.design.batches else [self.design.total]
         need, held = max(sizes) if self.layout.reusable else sum(sizes), self.available[0]
-        text = f"The plan needs {counted(need, size_unit(self.design))}, and the roster has {held:,}."
-        return {"short": held < need, "text": text}
+        text = f"The plan needs {counted(need, self.word)}, and the roster has {held:,}."
+        return {"short": held < need, "text": text, "reusing_fits": not self.layout.cluster and max(sizes) <= held}
 
     def _doubts_about_waves(self) -> Iterator[str]:
         pairs = list(enumerate(zip_longest(self.available, self.planned, fillvalue=0), 1))

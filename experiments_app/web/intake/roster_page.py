@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from experiments_app import queries
+from experiments_app import headcounts, queries
 from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.models import Study, User, WaitingFile
@@ -69,8 +69,9 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
         if not waiting.layout:
             return context | {"questions": []}
     seen = rosters.preview_roster(study, content, choices, design)
-    roster = _counts(study, design)
-    roster.groups += Counter((entry.stratum, entry.cluster, entry.wave) for entry in seen.entries)
+    groups = queries.roster_groups(study) + Counter((each.stratum, each.cluster, each.wave) for each in seen.entries)
+    count = headcounts.of_groups(groups, clustered=design.clustered)
+    roster = RosterCounts(design, count, queries.batches(study).count())
     return context | {"seen": seen, "questions": seen.answers.questions, "counts": seen.counts, "roster": roster}
 
 
@@ -99,10 +100,17 @@ def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
     return f"Added {counted(counts['added'], 'unit')} from {waiting.name}."
 
 
+def next_page(study: Study) -> str:
+    """A draft whose roster fits its plan is ready to launch."""
+    counts = _counts(study, study.design)
+    settled = study.status == Study.Status.DRAFT and not counts.fit()["short"] and not counts.sized_to_waves()
+    return "study" if settled else "roster"
+
+
 def _is_first(study: Study) -> bool:
     """Until a draft has units, its columns can be chosen."""
     return study.status == Study.Status.DRAFT and not queries.roster_size(study)
 
 
 def _counts(study: Study, design: Design) -> RosterCounts:
-    return RosterCounts(design, queries.roster_groups(study), queries.batches(study).count())
+    return RosterCounts(design, headcounts.of_roster(study), queries.batches(study).count())

@@ -32,14 +32,14 @@ class Kind:
 
     look: Callable[[Study, WaitingFile, Choices], dict[str, Any]]  # the preview's context, with its `questions`
     save: Callable[[WaitingFile, User, files.Consent], str]  # returns what to tell the user
-    next_page: str
     needs: Ability
+    next_page: Callable[[Study], str] = lambda _: "study"
 
 
 KINDS: dict[str, Kind] = {
-    WaitingFile.Purpose.RESULTS: Kind(results_page.look, results_page.save, "study", Ability.COLLECT),
-    WaitingFile.Purpose.ROSTER: Kind(roster_page.look, roster_page.save, "roster", Ability.STEER),
-    WaitingFile.Purpose.PILOT: Kind(pilot_page.look, pilot_page.save, "study", Ability.STEER),
+    WaitingFile.Purpose.RESULTS: Kind(results_page.look, results_page.save, Ability.COLLECT),
+    WaitingFile.Purpose.ROSTER: Kind(roster_page.look, roster_page.save, Ability.STEER, roster_page.next_page),
+    WaitingFile.Purpose.PILOT: Kind(pilot_page.look, pilot_page.save, Ability.STEER),
 }
 
 
@@ -50,8 +50,10 @@ def receive(request: Request, study: Study) -> HttpResponse:
     if not (file := request.FILES.get("file")) or purpose not in KINDS:
         raise Refusal("Choose a file first.", "file")
     access.require(study, KINDS[purpose].needs)
-    content = files.content_of(file)
+    content, replacing = files.content_of(file), _file_id(request.POST.get("replacing", ""))
     waiting = files.hold_file(study=study, user=request.user, name=file.name or "", content=content, purpose=purpose)
+    if replacing and (earlier := study.waiting_files.filter(pk=replacing, user=request.user).first()):
+        files.discard_file(waiting=earlier)
     return redirect("upload", study.pk, waiting.pk)
 
 
@@ -140,7 +142,7 @@ def _save(request: Request, study: Study, waiting: WaitingFile, consent: files.C
         messages.error(request, f"Nothing was saved. {error}")
         return redirect("upload", study.pk, waiting.pk)
     messages.success(request, saved)
-    return redirect(KINDS[waiting.purpose].next_page, study.pk)
+    return redirect(KINDS[waiting.purpose].next_page(waiting.study), study.pk)
 
 
 @study_view(Ability.COLLECT, "POST")
@@ -163,7 +165,13 @@ def _preview(request: Request, study: Study, waiting: WaitingFile, **typed: Any)
         return render(request, "upload/unreadable.html", context | {"error": error})
     if seen := context.get("seen"):
         choices = Choices.from_dict(waiting.choices)
-        context |= {"meanings": meanings.listed(seen.answers, choices), "answered": meanings.other_answers(choices)}
+        binary = [outcome.name for outcome in study.design.outcomes if outcome.kind == "binary"]
+        context |= {
+            "binary": binary,
+            "meanings": meanings.listed(seen.answers, choices, binary),
+            "words_first": meanings.mostly_words(seen.answers),
+            "answered": meanings.other_answers(choices),
+        }
     context["questions"] = [(question, _proposed(question, seen)) for question in context["questions"]]
     captions = seen.answers.captions if seen else {}
     for key in ("questions", "columns"):
@@ -187,6 +195,13 @@ def _proposed(question: Question, seen: Any) -> str | None:
     answers = seen.answers
     columns = {f"columns.{name}": label for name, label in answers.columns.items()}
     return (columns | {"id_column": answers.id_column}).get(question.key)
+
+
+def _file_id(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
 
 
 def _is_large(waiting: WaitingFile) -> bool:

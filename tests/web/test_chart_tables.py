@@ -1,0 +1,57 @@
+"""Every chart, on whatever page, is followed by its numbers as a table."""
+
+import re
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+
+from experiments_app import queries
+from experiments_app.web.findings import drawings
+from tests.studies import launched, play_batch
+from tests.web.reading import address
+
+PAGES = ("study", "report", "report-file", "what-if")
+# A chart, up to the end of the first thing after it that can be opened.
+CHART = re.compile(r'<figure class="chart.*?</details>', re.DOTALL)
+
+
+def finished(owner, factors):
+    more = [{"name": f"dose{n}", "low": 0, "high": 120, "step": 10} for n in range(1, factors)]
+    price = {"name": "price", "low": 1, "high": 10, "step": 0.5}
+    study = launched(owner, factors=[price, *more], objective={"formula": "spent - price"})
+    return play_batch(play_batch(study, owner), owner)
+
+
+@pytest.mark.parametrize("factors", [1, 2])
+def test_each_chart_is_followed_by_a_table_of_its_own(client, owner, factors):
+    study = finished(owner, factors)
+    for name in PAGES:
+        page = client.get(address(name, study)).getvalue().decode()
+        charts = CHART.findall(page)
+        assert 0 < len(charts) == len(re.findall(r'<img [^>]*alt="[^"]', page)), name
+        for chart in charts:
+            if fetched := re.search(r'hx-get="([^"]+)/"', chart):
+                assert f'src="{fetched[1]}.svg' in chart
+            assert re.search(r"<td[^>]*>[^<]*\d", client.get(f"{fetched[1]}/").text if fetched else chart), name
+
+
+def test_no_other_template_shows_a_chart():
+    """One that does needs its page added above."""
+    folder = Path(settings.TEMPLATES[0]["DIRS"][0])
+    drawing = re.compile(r'<(?:svg|canvas|img [^>]*alt="[^"])')
+    showing = {
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*.html")
+        if drawing.search(path.read_text("utf-8"))
+    }
+    assert showing == {"study/picture.html", "report/figure.html", "report/what_if.html"}
+
+
+def test_the_tables_hold_every_series_that_is_drawn(owner):
+    decision = queries.decisions(finished(owner, 1)).last()
+    captions = {kind: [table.caption for table in drawings.numbers(decision, kind)] for kind in ("cubes", "batches")}
+    assert captions == {
+        "cubes": ["Cubes after batch 2", "Cubes after batch 1", "Cubes at the start"],
+        "batches": ["Batch 1 by price", "Batch 2 by price", "All batches by price"],
+    }
