@@ -5,6 +5,7 @@ from enum import Enum
 from typing import cast
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, QuerySet
@@ -41,6 +42,7 @@ class Can:
     steer: bool
     void: bool
     manage: bool
+    choose_emails: bool
 
     @classmethod
     def of(cls, role: Role, archived: bool) -> "Can":
@@ -53,6 +55,7 @@ class Can:
             steer=Ability.STEER in changes,
             void=Ability.MANAGE in changes,
             manage=Ability.MANAGE in held,
+            choose_emails=settings.SENDS_MAIL,
         )
 
 

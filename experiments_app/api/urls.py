@@ -59,8 +59,10 @@ study: list[URLPattern | URLResolver] = [
     path("batches/<int:number>/", include(batch)),
 ]
 
-# Swagger UI's page has a style block of its own. Its scripts stay under the site's policy.
-docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(SpectacularSwaggerSplitView.as_view(url_name="api-schema"))
+# Swagger UI writes styles into its page. Its scripts stay under the site's policy.
+docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")
+)
 
 urlpatterns = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -33,6 +33,7 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     phone.fill({"Email": FIELD, "Password": "rain in march", "Repeat the password": "rain in march"})
     phone.press("Create account and join")
     phone.sees("Your role is field")
+    phone.press("More")
     phone.press("Team")
     phone.sees("Leave this study")
     phone.inspect("team-as-field")

@@ -34,10 +34,13 @@ def read(client):
     return lambda name, study, *more, **query: words(client.get(address(name, study, *more), query, follow=True))
 
 
-def test_a_deadline_is_set_in_local_time_and_says_when_it_is_overdue(study, press, read):
+def test_a_deadline_is_set_in_local_time_and_says_when_it_is_overdue(client, owner, study, press, read):
     asked = {"day": "2099-03-01", "time": "18:00", "zone": "Africa/Blantyre", "share": "75"}
     assert "That time has passed" in press("batch-deadline", study, 1, **asked | {"day": "2001-01-01"})
     assert "1 Mar 2099, 18:00 (Africa/Blantyre), if 75% are in" in press("batch-deadline", study, 1, **asked)
+    client.logout()
+    client.force_login(owner)
+    assert "18:00 (Africa/Blantyre)" in read("study", study)  # the zone is the study's, and not one visitor's
     assert Batch.objects.get().deadline == datetime(2099, 3, 1, 16, tzinfo=UTC)
     Batch.objects.update(deadline=timezone.now())
     assert "overdue, and waiting" in read("study", study)

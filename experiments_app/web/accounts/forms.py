@@ -1,5 +1,8 @@
-"""The forms that ask for an address or a new password."""
+"""The forms that ask for an address or a password."""
 
+from typing import Any
+
+from allauth.account import forms as allauth
 from django import forms
 from django.contrib.auth import password_validation
 
@@ -26,3 +29,23 @@ class PasswordForm(forms.Form):
 
 class NewAccountForm(PasswordForm, AddressForm):
     pass
+
+
+class SignInForm(allauth.LoginForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _label(self, login="Email", password="Password")
+
+
+class ChangePasswordForm(allauth.ChangePasswordForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _label(self, oldpassword="Current password", password1="New password", password2="Repeat the new password")
+        self.fields["password1"].help_text = PasswordForm.base_fields["password"].help_text
+
+
+def _label(form: forms.Form, **labels: str) -> None:
+    """allauth's labels are in title case, and its placeholders repeat them."""
+    for name, label in labels.items():
+        form.fields[name].label = label
+        form.fields[name].widget.attrs.pop("placeholder", None)

@@ -12,17 +12,21 @@ from experiments_app.services.team import accounts, limits
 from experiments_app.web.limits import network_of, shows_limits
 from experiments_app.web.study_views import Request, View
 
+from .forms import ChangePasswordForm, SignInForm
+
 
 @login_not_required
 @shows_limits
 def login(request: HttpRequest) -> HttpResponseBase:
-    page = allauth.LoginView.as_view(extra_context={"first_start": accounts.setup_token() is not None})
+    page = allauth.LoginView.as_view(
+        form_class=SignInForm, extra_context={"first_start": accounts.setup_token() is not None}
+    )
     return _guarded(page, request, request.POST.get("login", ""))
 
 
 @shows_limits
 def change_password(request: Request) -> HttpResponseBase:
-    page = allauth.PasswordChangeView.as_view(success_url=reverse_lazy("account"))
+    page = allauth.PasswordChangeView.as_view(form_class=ChangePasswordForm, success_url=reverse_lazy("account"))
     return _guarded(page, request, request.user.email)
 
 

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import histories, queries
+from experiments_app import headcounts, queries
 from experiments_app.access import Ability
 from experiments_app.models import Batch, Study
 from experiments_app.services.changes import Refusal
@@ -52,34 +52,26 @@ def close(request: Request, study: Study, number: int) -> HttpResponse:
     elif request.method == "POST":
         batches.close_batch(study=study, user=request.user, number=number, recheck="recheck" in request.POST)
     elif batch.status != Batch.Status.CLOSED:
-        strata = histories.counts_by_stratum(study, batch)
-        context = {
-            "study": study,
-            "batch": batch,
-            "strata": strata,
-            "absent": sum(stratum["absent"] for stratum in strata),
-            "silent": [stratum["stratum"] for stratum in strata if stratum["absent"] == stratum["rows"]],
-        }
+        context = {"study": study, "batch": batch, "count": headcounts.of_batch(study, batch)}
         return render(request, "study/close.html", context)
     return redirect("study", study.pk)
 
 
 @study_view(Ability.STEER, "GET", "POST")
 def deadline(request: Request, study: Study, number: int) -> HttpResponse:
-    batch, zone = queries.batch(study, number), request.session.get("zone", "UTC")
+    batch = queries.batch(study, number)
     if "remove" in request.POST:
         batches.set_deadline(study=study, user=request.user, number=number, at=None, share=0)
         return redirect("study", study.pk)
-    initial = {"zone": zone, "time": time(18), "share": 0.8}
+    initial = {"zone": study.zone, "time": time(18), "share": 0.8}
     if batch.deadline:
-        local = batch.deadline.astimezone(ZoneInfo(zone))
+        local = batch.deadline.astimezone(ZoneInfo(study.zone))
         initial |= {"day": local.date(), "time": local.time(), "share": batch.deadline_share}
     form = DeadlineForm(posted(request), initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            share = form.cleaned_data["share"]
-            batches.set_deadline(study=study, user=request.user, number=number, at=form.at, share=share)
-            request.session["zone"] = form.cleaned_data["zone"]
+            share, zone = form.cleaned_data["share"], form.cleaned_data["zone"]
+            batches.set_deadline(study=study, user=request.user, number=number, at=form.at, share=share, zone=zone)
             return redirect("study", study.pk)
     return render(request, "study/deadline.html", {"study": study, "batch": batch, "form": form})
 

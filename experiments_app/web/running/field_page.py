@@ -18,6 +18,5 @@ def show(request: Request, study: Study) -> HttpResponse:
         "earlier": [each for each in reversed(issued) if each != batch],
         "replaces": batch and queries.voided_batches(study).filter(number=batch.number).exists(),
         "waiting": unsaved(study, request.user),
-        "zone": request.session.get("zone", "UTC"),
     }
     return render(request, "study/field.html", context)

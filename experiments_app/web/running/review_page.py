@@ -21,7 +21,7 @@ from experiments_app.web.study_views import Request, study_view
 def remedy(request: Request, study: Study, number: int, index: int) -> HttpResponse:
     batch = queries.batch(study, number)
     concern = batch.concerns[index] if index < len(batch.concerns) else {}
-    if batch.status != Batch.Status.HELD or not concern.get("amendment") or _amended_since_held(study):
+    if batch.status != Batch.Status.HELD or not concern.get("amendment") or changed_since_held(study):
         raise WrongStatus("That remedy is no longer on offer.")
     amendments.amend(study=study, user=request.user, changes=concern["amendment"], reason=concern["message"])
     batches.close_batch(study=study, user=request.user, number=number, recheck=True)
@@ -30,13 +30,14 @@ def remedy(request: Request, study: Study, number: int, index: int) -> HttpRespo
 
 
 def concerns(study: Study, batch: Batch) -> list[dict[str, Any]]:
-    stale = {"amendment": None} if _amended_since_held(study) else {}
+    stale = {"amendment": None} if changed_since_held(study) else {}
     return [concern | stale | {"table": _rows(study, batch, concern["rows"])} for concern in batch.concerns]
 
 
-def _amended_since_held(study: Study) -> bool:
-    """A remedy replaces whole keys of the design, so it would undo such an amendment."""
-    return study.events.filter(kind__in=["amended", "batch_held"]).values_list("kind", flat=True).last() == "amended"
+def changed_since_held(study: Study) -> bool:
+    """The concerns may then be out of date, and a remedy, which replaces whole keys, would undo an amendment."""
+    kinds = ["batch_held", "amended", "results_uploaded", "upload_retracted"]
+    return study.events.filter(kind__in=kinds).values_list("kind", flat=True).last() not in ("batch_held", None)
 
 
 def _rows(study: Study, batch: Batch, rows: list[int]) -> Table:

@@ -1,17 +1,19 @@
 """What goes to the field: a batch's sheet, its lists and its packing counts."""
 
+from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from experiments_app import downloads, queries
 from experiments_app.access import Ability
+from experiments_app.downloads.sheets import MOST_LISTED
 from experiments_app.models import Batch, Study
 from experiments_app.prose.figures import exact, labelled, money
-from experiments_app.services.changes import Refusal
 from experiments_app.web.findings.tables import Table
 from experiments_app.web.study_views import Request, study_view
 
-MOST_PRINTED = 20_000  # rows: some 600 pages, and about what a browser lays out without stalling
+WHOLE_UP_TO = 1_000  # rows; a longer sheet's lists open in parts
+ROWS_PER_PART = 200
 
 
 @study_view(Ability.COLLECT, "GET")
@@ -32,34 +34,46 @@ def voided(request: Request, study: Study, batch_id: int) -> StreamingHttpRespon
 @study_view(Ability.COLLECT, "GET")
 def lists(request: Request, study: Study, number: int) -> HttpResponse:
     batch, layout = queries.batch(study, number), study.design.roster
-    if batch.size > MOST_PRINTED:
-        raise Refusal(f"Lists are printed for at most {MOST_PRINTED:,} rows. Download the sheet instead.", "batch")
     groupings = {by: column for by in ("cluster", "stratum") if (column := getattr(layout, by, None))}
     by = request.GET["by"] if request.GET.get("by") in groupings else next(iter(groupings), None)
-    header, rows = downloads.sheet_lists(study, batch, by)
-    blanks, column = [measure.name for measure in study.design.measures], groupings.get(by or "")
-    shown = [at for at, name in enumerate(header) if name != column]
-    tables = [
-        Table(
-            f"{column} {name}" if column else "All rows",
-            [*(header[at] for at in shown), *blanks],
-            [[*(row[at] for at in shown), *[""] * len(blanks)] for row in listed],
-        )
-        for name, listed in rows.items()
-    ]
-    context = {"study": study, "batch": batch, "tables": tables, "groupings": groupings, "by": by}
-    return render(request, "sheet/lists.html", context)
+    whole = batch.size <= (MOST_LISTED if "whole" in request.GET else WHOLE_UP_TO)
+    part = Paginator(range(batch.size), batch.size if whole else ROWS_PER_PART).get_page(request.GET.get("part"))
+    header, rows = downloads.sheet_lists(study, batch, by, range(part.start_index() - 1, part.end_index()))
+    # Every row of a cluster has the same stratum and treatment.
+    shared = (
+        [*groupings.values(), *(each.name for each in study.design.factors)]
+        if by == "cluster"
+        else [groupings.get(by or "")]
+    )
+    tables = [_list(study, header, listed, list(filter(None, shared))) for listed in rows.values()]
+    context = {"study": study, "batch": batch, "tables": tables, "groupings": groupings, "by": by, "part": part}
+    return render(request, "sheet/lists.html", context | {"printable": batch.size <= MOST_LISTED})
+
+
+def _list(study: Study, header: list[str], rows: list[list[str]], shared: list[str]) -> Table:
+    """The shared columns go in the caption. The arm is kept from those who deliver the treatment."""
+    blanks, labels = [each.name for each in study.design.measures], _labels(study)
+    captioned = [at for at in map(header.index, shared) if all(row[at] == rows[0][at] for row in rows)]
+    shown = [at for at in range(len(header) - 1) if at not in captioned]
+    return Table(
+        " · ".join(f"{labels.get(header[at], header[at])}: {rows[0][at]}" for at in captioned) or "All rows",
+        [*(header[at] for at in shown), *blanks],
+        [[*(row[at] for at in shown), *[""] * len(blanks)] for row in rows],
+    )
 
 
 @study_view(Ability.COLLECT, "GET")
 def packing(request: Request, study: Study, number: int) -> HttpResponse:
-    batch = queries.batch(study, number)
-    header = [*(labelled(factor.name, factor.unit) for factor in study.design.factors), "Participants"]
-    rows = [
-        [*map(exact, entry["treatment"].values()), f"{entry['rows']:,}"] for entry in queries.packing_list(study, batch)
-    ]
-    table = Table("Participants on each treatment", header, rows)
+    batch, table = queries.batch(study, number), None
+    if not queries.has_long_menu(batch):
+        entries = queries.packing_list(study, batch)
+        rows = [[*map(exact, entry["treatment"].values()), f"{entry['rows']:,}"] for entry in entries]
+        table = Table("Participants on each treatment", [*_labels(study).values(), "Participants"], rows)
     return render(request, "sheet/packing.html", {"study": study, "batch": batch, "table": table})
+
+
+def _labels(study: Study) -> dict[str, str]:
+    return {factor.name: labelled(factor.name, factor.unit) for factor in study.design.factors}
 
 
 def costs(study: Study, batch: Batch | None) -> dict[str, str]:

@@ -21,7 +21,7 @@ from experiments_app.web.planning.design_wording import describe_study
 from experiments_app.web.study_views import Request, study_view
 
 from . import field_page
-from .review_page import concerns
+from .review_page import changed_since_held, concerns
 from .sheet_page import costs
 
 
@@ -31,8 +31,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         return field_page.show(request, study)
     if study.status == Study.Status.DRAFT:
         return _draft(request, study)
-    context = _context(study, request.GET.get("after")) | {"zone": request.session.get("zone", "UTC")}
-    return render(request, "study/show.html", context)
+    return render(request, "study/show.html", _context(study, request.GET.get("after")))
 
 
 @study_view(Ability.FOLLOW, "GET")
@@ -100,6 +99,7 @@ def _context(study: Study, after: str | None) -> dict[str, Any]:
         "batch": batch,
         "costs": costs(study, batch),
         "concerns": concerns(study, batch) if batch and study.status == Study.Status.REVIEW else [],
+        "changed": study.status == Study.Status.REVIEW and changed_since_held(study),
         "shortfall": study.shortfall,
         "size_unit": size_unit(design),
         "confirmation": design.confirmation and design.planned_batches,

@@ -54,6 +54,7 @@ def _page(request: Request, study: Study, number: int, key: str, error: str = ""
         "attachment": sheets.attachment(study),
         "table": Table("The sheet’s columns", ["Column", "Holds"], rows),
         "questions": [names[measure.name] for measure in study.design.measures],
+        "first_factor": names[study.design.factors[0].name],
         "error": error,
     }
     return render(request, "sheet/tools.html", context)

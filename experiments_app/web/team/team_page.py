@@ -47,9 +47,12 @@ def show(request: Request, study: Study) -> HttpResponse:
                 messages.success(request, f"The invitation was sent to {invited.invitation.email}.")
                 return redirect("team", study.pk)
             form = InviteForm(initial={"role": invited.invitation.role})
+    team = list(members.members_of(study))
+    owners = [member for member in team if member.role == Role.OWNER]
     context = {
         "study": study,
-        "members": members.members_of(study),
+        "members": team,
+        "sole_owner": owners[0] if len(owners) == 1 else None,
         "invitations": study.invitations.open().select_related("inviter"),
         "duties": DUTIES,
         "form": form,
