@@ -113,6 +113,7 @@ def _settings(design: Design) -> dict[str, str]:
         if "zero_when" in given:
             given["zero_when"] = f"0 when {outcome.zero_when} is 0"
         found |= {f"The {_WORDS.get(key, key)} of {outcome.name}": value for key, value in given.items()}
+    found |= {"The objective's name": design.objective.name, "The objective's unit": design.objective.unit}
     found["The control's share"] = design.control and f"{100 * design.control.share:g}%"
     found |= {f"The anchor at {_words(anchor.treatment)}": f"{100 * anchor.share:g}%" for anchor in design.anchors}
     found["The cap on treatments in a batch"] = design.menu and design.menu.most

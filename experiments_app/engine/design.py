@@ -41,6 +41,8 @@ Size = Annotated[int, whole_number(1, MAX_PARTICIPANTS)]
 class Objective(Part):
     goal: Literal["maximise", "minimise"] = "maximise"
     formula: Annotated[str, text(MAX_LENGTH)] | None = None
+    name: Text | None = None  # this and the unit only label what is shown
+    unit: Text | None = None
 
     @field_validator("formula")
     @classmethod

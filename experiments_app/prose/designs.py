@@ -2,16 +2,27 @@
 
 from experiments_app.engine.design import Design, Factor, Outcome
 
-from .figures import counted, exact, listed, objective_unit, percent, size_unit, span, treatment, with_unit
+from .figures import (
+    counted,
+    exact,
+    listed,
+    objective_defined,
+    objective_unit,
+    percent,
+    size_unit,
+    span,
+    treatment,
+    with_unit,
+)
 
 LONGEST_LIST = 12  # longer lists of values or sizes are given by their ends
 
 
 def describe_design(design: Design) -> dict[str, list[str]]:
     facts = {
-        "Vary": [_factor(factor) for factor in design.factors],
+        "Vary": [describe_factor(factor) for factor in design.factors],
         "Measure": [_outcome(outcome) for outcome in design.outcomes],
-        "Aim": [f"{design.goal.capitalize()} the average of {design.formula}", *_tolerance(design)],
+        "Aim": [f"{design.goal.capitalize()} the average of {objective_defined(design)}", *_tolerance(design)],
         f"{size_unit(design).capitalize()}s": [_batches(design), *_confirmation(design)],
     }
     if control := design.control:
@@ -80,14 +91,15 @@ def describe_roster(design: Design) -> list[str]:
     return [line for line in lines if line]
 
 
-def _factor(factor: Factor) -> str:
+def describe_factor(factor: Factor) -> str:
     scale = ", on a logarithmic scale" if factor.scale == "log" else ""
     if factor.values and len(factor.values) <= LONGEST_LIST:
         return f"{factor.name}: one of {'; '.join(with_unit(exact(v), factor.unit) for v in factor.values)}{scale}"
     reach = span(factor, factor.bounds, factor.unit)
     if factor.values:
         return f"{factor.name}: one of {len(factor.values):,} values from {reach}{scale}"
-    return f"{factor.name} from {reach}{f' in steps of {exact(factor.step)}' if factor.step else ''}{scale}"
+    steps = f" in steps of {with_unit(exact(factor.step), factor.unit)}" if factor.step else ""
+    return f"{factor.name} from {reach}{steps}{scale}"
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -117,7 +129,7 @@ def _batches(design: Design) -> str:
 def _rule(design: Design) -> str:
     rule = design.rule
     if rule.name == "pooled":
-        return "Pooled: each sheet draws on all the results so far"
+        return "Each sheet draws on all the results so far (the pooled rule)"
     constants = f"noise {exact(rule.noise or 1)} and Lipschitz constant {exact(rule.lipschitz or 1)}"
     cap = f"; at most {counted(rule.max_batches, 'batch', 'batches')} before the clean-up" if rule.max_batches else ""
     return f"Classic, with {'the authors’ constants' if rule.preset else constants}{cap}"

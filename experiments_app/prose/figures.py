@@ -25,14 +25,23 @@ def rounded(value: float | None, scale: float, digits: int = 2) -> str:
     return f"{round(value, places) + 0:,.{max(places, 0)}f}".replace("-", "−")
 
 
-def interval(estimate: Mapping[str, float]) -> dict[str, str]:
+def amount(value: float, scale: float, unit: str | None, digits: int = 2, *, repeated: bool = False) -> str:
+    """Rounded, in its unit. Money is never cut off at tenths, and of all units only its sign is `repeated`."""
+    text = rounded(value, scale, digits)
+    if not _is_currency_sign(unit):
+        return text if repeated else with_unit(text, unit)
+    return with_unit(rounded(value, scale, digits + 1) if text[-2:-1] == "." else text, unit)
+
+
+def interval(estimate: Mapping[str, float], unit: str | None = None) -> dict[str, str]:
     """An estimate and its bounds, to the precision that the interval's width supports."""
-    return {key: rounded(estimate[key], estimate["high"] - estimate["low"]) for key in ("estimate", "low", "high")}
+    width = estimate["high"] - estimate["low"]
+    return {key: amount(estimate[key], width, unit, repeated=key != "estimate") for key in ("estimate", "low", "high")}
 
 
 def with_interval(estimate: Mapping[str, float], unit: str | None = None) -> str:
-    text = interval(estimate)
-    return f"{with_unit(text['estimate'], unit)} (95% interval {text['low']} to {text['high']})"
+    text = interval(estimate, unit)
+    return f"{text['estimate']} (95% interval {text['low']} to {text['high']})"
 
 
 def p_value(p: float | None) -> str:
@@ -61,8 +70,12 @@ def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def _is_currency_sign(unit: str | None) -> bool:
+    return unit is not None and len(unit) == 1 and unicodedata.category(unit) == "Sc"
+
+
 def with_unit(number: str, unit: str | None) -> str:
-    if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":  # a currency sign
+    if _is_currency_sign(unit):
         cents = "0" if number[-2:-1] == "." else ""
         return f"{unit}{number}{cents}".replace(f"{unit}−", f"−{unit}")
     return f"{number}\N{NO-BREAK SPACE}{isolated(unit)}" if unit else number
@@ -131,6 +144,17 @@ def size_unit(design: Design) -> str:
     return "cluster" if design.clustered else "participant"
 
 
+def objective_name(design: Design) -> str:
+    return DIRECTION_CONTROLS.sub("", design.objective.name or "") or typeset(design.formula)
+
+
+def objective_defined(design: Design) -> str:
+    """Its name with its formula, for where it is first mentioned."""
+    formula = typeset(design.formula)
+    return formula if objective_name(design) == formula else f"{isolated(objective_name(design))} = {formula}"
+
+
 def objective_unit(design: Design) -> str | None:
-    """Known only when the objective is an outcome as it stands."""
-    return next((outcome.unit for outcome in design.outcomes if outcome.name == design.formula), None)
+    """As given, or that of the outcome if the objective is one as it stands."""
+    own = (outcome.unit for outcome in design.outcomes if outcome.name == design.formula)
+    return design.objective.unit or next(own, None)

@@ -5,7 +5,8 @@ from typing import Any
 
 from experiments_app.engine.design import Design
 
-from .figures import counted, listed, percent, ranges, size_unit, treatment, typeset
+from .designs import describe_factor
+from .figures import counted, listed, objective_defined, percent, size_unit, treatment
 from .wording import baseline_name
 
 REFERENCE = (
@@ -28,14 +29,18 @@ RULES = {
 def methods(
     design: Design, report: Mapping[str, Any], versions: Mapping[str, str], amendments: int, zeros: int
 ) -> list[str]:
-    software = ", ".join(f"{name} {version}" for name, version in versions.items())
     changes = f"is described here after {counted(amendments, 'amendment')}" if amendments else "was not amended"
-    record = f"The plan was frozen at launch and {changes}. The software was BLiN Field ({software})"
+    record = f"The plan was frozen at launch and {changes}. The software was {software(versions)}"
     return [
         " ".join(_procedure(design, report)),
         " ".join(_allocation(design)),
         " ".join([*_analysis(design, report, zeros), f"{record}, with seed {design.seed}."]),
     ]
+
+
+def software(versions: Mapping[str, str]) -> str:
+    """Sorted, since a database may give the keys back in any order."""
+    return f"BLiN Field ({', '.join(f'{name} {versions[name]}' for name in sorted(versions))})"
 
 
 def declared_zero(rows: int) -> str:
@@ -46,13 +51,13 @@ def declared_zero(rows: int) -> str:
 
 
 def _procedure(design: Design, report: Mapping[str, Any]) -> list[str]:
-    space = ranges(design, {factor.name: factor.bounds for factor in design.factors})
+    space = listed([describe_factor(factor) for factor in design.factors])
     allowed = f", where {listed(design.constraints)}" if design.constraints else ""
     guardrail = f", subject to {design.guardrail} on average" if design.guardrail else ""
     clusters = f" in {counted(report['clusters'], 'cluster')}" if report["clusters"] else ""
     sentences = [
         "We ran an adaptive randomised experiment by Batched Lipschitz Narrowing (Feng, Huang and Wang, 2022), to "
-        f"{design.goal} the average of {typeset(design.formula)} over {space}{allowed}{guardrail}.",
+        f"{design.goal} the average of {objective_defined(design)}, varying {space}{allowed}{guardrail}.",
         f"We analysed results from {counted(report['participants'], 'participant')}{clusters}, over "
         f"{counted(report['batches'], 'batch', 'batches')}.",
         "The treatments were divided into cubes (ranges of similar treatments).",

@@ -10,11 +10,12 @@ from experiments_app.engine.sheet import History
 
 from .designs import describe_design
 from .figures import counted
+from .methods import software
 
 WIDTH = 100
 
 ASSIGNMENT = (
-    "Each batch first fixes a menu of treatments spread over the parts of the space that are still in play, and then "
+    "Each batch first fixes a menu of treatments spread over the ranges not yet eliminated, and then "
     "assigns them at random, in equal shares after any fixed arms. A sheet is generated only once the batch before it "
     "has closed, and never changes. Its rows are in random order and are to be used in that order."
 )
@@ -40,7 +41,7 @@ def preregistration(design: Design, versions: Mapping[str, str], at: datetime, h
         f"Pre-registration: {design.name or 'an adaptive field experiment'}": [
             f"Frozen at launch, on {at:%Y-%m-%d at %H:%M} UTC, before any sheet was issued.",
             f"SHA-256 of the design: {design.digest}",
-            f"Made by BLiN Field ({', '.join(f'{name} {version}' for name, version in versions.items())}).",
+            f"Made by {software(versions)}.",
         ],
         "Design": plan,
         "Assignment": [ASSIGNMENT],

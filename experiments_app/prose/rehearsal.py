@@ -1,13 +1,14 @@
 """A rehearsal's answers in plain words and the researcher's units."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from experiments_app.engine.design import Design
 from experiments_app.engine.rehearsal import Guess
 from experiments_app.engine.rehearsal.summary import LEARNS
 
-from .figures import DASH, counted, exact, money, objective_unit, percent, rounded, size_unit, with_unit
+from .figures import DASH, amount, counted, exact, money, objective_unit, percent, rounded, size_unit, with_unit
 
 Summary = Mapping[str, Any]
 Table = tuple[list[str], list[list[str]]]
@@ -15,20 +16,45 @@ Table = tuple[list[str], list[list[str]]]
 METHODS = {
     "adaptive": "Your design",
     "equal_best_arm": "Equal arms, best arm",
-    "equal_smooth": "Equal arms, smooth fit",
+    "equal_smooth": "Equal arms, fitted curve",
 }
+GIVE_OR_TAKE = "±\N{NO-BREAK SPACE}"
 PLAN_MEASURES = ("gap", "within_tolerance", "conclusive", "power", "earned", "cost", "weeks")
 
 
-def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
+@dataclass(frozen=True)
+class Answers:
+    verdict: str
+    learning: list[str]
+    learns: bool = False
+    trial: str = ""  # how it compares with an ordinary one
+    suggestion: str = ""
+
+
+def answers(design: Design, guess: Guess, summary: Summary) -> Answers | None:
     own = summary["methods"]["adaptive"]
     if not summary["studies"]:
-        return []
+        return None
     if not own["enrolled"]:
-        return ["The first batch could not be drawn: the budget or the roster is too small for it."]
-    sentences = [_closeness(design, guess, summary), _claims(design, own), _against_a_trial(design, summary)]
-    if own["gap_share"] is not None and own["conclusive"] < LEARNS:
-        sentences.insert(2, "If your guess is right, this design will more likely than not end as too flat to tell.")
+        return Answers("The first batch could not be drawn", ["The budget or the roster is too small for it."])
+    if not summary["advantage"]:
+        return Answers("Too few simulated studies to say", _learning(design, guess, summary))
+    learns = own["conclusive"] >= LEARNS
+    verdict = "Likely to tell the treatments apart" if learns else "Likely to end as too flat to tell"
+    trial, suggestion = _against_a_trial(design, summary), _suggestion(design, summary)
+    return Answers(verdict, _learning(design, guess, summary), learns, trial, suggestion)
+
+
+def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
+    """The answers as plain paragraphs."""
+    if not (found := answers(design, guess, summary)):
+        return []
+    return [text for text in (f"{found.verdict}.", *found.learning, found.trial, found.suggestion) if text]
+
+
+def _learning(design: Design, guess: Guess, summary: Summary) -> list[str]:
+    own = summary["methods"]["adaptive"]
+    sentences = [_claims(design, summary), _closeness(design, guess, own)]
     if guess.replay:
         sentences.append("The best here is the best average in the data, which luck flatters where rows are few.")
     if own["unsafe"]:
@@ -38,31 +64,26 @@ def headline(design: Design, guess: Guess, summary: Summary) -> list[str]:
             f"The budget or the roster cut {percent(own['cut_short'])} of studies short, leaving an average of "
             f"{round(own['enrolled']):,} of the {counted(design.total, size_unit(design))} planned."
         )
-    return [sentence for sentence in (*sentences, _suggestion(design, summary)) if sentence]
+    return sentences
 
 
 def _amount(design: Design, value: float) -> str:
-    return with_unit(rounded(value, value) if value else "0", objective_unit(design))
+    return amount(value, value, objective_unit(design)) if value else _given(design, 0)
 
 
 def _given(design: Design, value: float) -> str:
     return with_unit(exact(value), objective_unit(design))
 
 
-def _closeness(design: Design, guess: Guess, summary: Summary) -> str:
-    own, opening = (
-        summary["methods"]["adaptive"],
-        f"In {counted(summary['studies'], 'simulated study', 'simulated studies')}",
-    )
+def _closeness(design: Design, guess: Guess, own: Summary) -> str:
     if own["gap_share"] is None and not own["gap"]:
-        return f"{opening} no treatment was better than another, so any recommendation was as good as the best."
-    sentence = f"{opening}, the recommendation fell short of the best by {_amount(design, own['gap'])} a participant"
-    sentence += " on average."
+        return "No treatment was better than another, so any recommendation was as good as the best."
+    sentence = f"On average, the recommendation fell short of the best by {_amount(design, own['gap'])} a participant."
     if (share := own["gap_share"]) is not None:
         sentence += (
-            f" It captured {percent(1 - share)} of what there is to gain over a treatment picked at random."
+            f" It captured {percent(1 - share)} of the possible gain over a random pick."
             if share < 1
-            else " That is no better than a treatment picked at random."
+            else " That is no better than a random pick."
         )
     if tolerance := guess.tolerance_for(design):
         sentence += (
@@ -71,8 +92,9 @@ def _closeness(design: Design, guess: Guess, summary: Summary) -> str:
     return sentence
 
 
-def _claims(design: Design, own: Summary) -> str:
-    sentence = f"{percent(own['conclusive']).capitalize()} of studies concluded that the treatments differ"
+def _claims(design: Design, summary: Summary) -> str:
+    own, studies = summary["methods"]["adaptive"], counted(summary["studies"], "simulated study", "simulated studies")
+    sentence = f"Of {studies}, {percent(own['conclusive'])} concluded that the treatments differ"
     if own["power"] is None:
         return f"{sentence}."
     sentence += f", and {percent(own['power'])} showed a gain over the control."
@@ -83,8 +105,7 @@ def _claims(design: Design, own: Summary) -> str:
 
 
 def _against_a_trial(design: Design, summary: Summary) -> str:
-    if not (advantage := summary["advantage"]):
-        return "There are too few simulated studies to say whether adapting helps."
+    advantage = summary["advantage"]
     gap, earned = advantage["gap"], advantage["earned"]
     nearer, richer = (_amount(design, abs(lead["estimate"])) for lead in (gap, earned))
     recommendation = {
@@ -98,15 +119,17 @@ def _against_a_trial(design: Design, summary: Summary) -> str:
         -1: f"results during the study are {richer} a participant worse",
     }[earned["verdict"]]
     verdict = "Adapting does not help here"
-    if summary["helps"]:
+    if gap["verdict"] * earned["verdict"] < 0:
+        verdict = "Adapting is a trade-off here"
+    elif summary["helps"]:
         verdict = "Adapting helps" if gap["verdict"] else "Adapting helps only during the study"
-    against = "Against an equal-arms trial of the same size with the same smooth fit"
+    against = "Against equal arms with a fitted curve"
     sentences = f"{verdict}. {against}, {recommendation}, and {along_the_way}."
     if advantage["conclusive"]["verdict"] < 0:
         sentences += (
             " But that trial is more likely to show that the treatments differ "
-            f"({percent(summary['methods']['equal_smooth']['conclusive'])} of studies), since it keeps playing the "
-            "poor ones. If that matters most, use fewer batches."
+            f"({percent(summary['methods']['equal_smooth']['conclusive'])} of studies). If that matters most, use "
+            "fewer batches."
         )
     return sentences
 
@@ -117,36 +140,38 @@ def _suggestion(design: Design, summary: Summary) -> str:
     plan = summary["plans"][summary["suggested"]]
     if plan["current"]:
         return "No other plan of the same size did clearly better." if summary["plans"][1:] else ""
-    why = (
-        "did clearly better at the same size"
-        if plan["participants"] == design.total
-        else f"was conclusive in {percent(plan['conclusive'])} of studies, and no plan of your size was in half"
-    )
-    return f"Suggested: {plan['label'].lower()}, which {why}."
+    gap, earned = (summary["suggested_lead"][key] for key in ("gap", "earned"))
+    if plan["participants"] != design.total:
+        why = f"It showed a difference in {percent(plan['conclusive'])} of studies; no plan of your size did in half"
+    elif gap["verdict"] > 0:
+        why = f"On the same curves, its recommendation was {_amount(design, gap['estimate'])} closer to the best"
+    else:
+        richer = _amount(design, earned["estimate"])
+        why = f"On the same curves, its results during the study were {richer} a participant better"
+    return f"Suggested: {plan['label'].lower()}. {why}."
 
 
 def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[float, float | None], str]]]:
     """Each measure's label, and how to write its value with its simulation error."""
     unit, tolerance = objective_unit(design), guess.tolerance_for(design)
 
-    def amount(value: float, error: float | None) -> str:
+    def measured(value: float, error: float | None) -> str:
         if not error or error < abs(value) * 1e-9:  # equal results differ by rounding
             return _amount(design, value)
-        scale = max(error, min(abs(value) / 100, 10 * error))
-        return with_unit(f"{rounded(value, scale)} ± {rounded(error, scale)}", unit)
+        return f"{amount(value, error, unit, 1)} {GIVE_OR_TAKE}{amount(error, error, unit, 1, repeated=True)}"
 
     def share(value: float, error: float | None) -> str:
-        return f"{value:.0%}" + (f" ± {max(100 * error, 1):.0f}" if error else "")
+        return f"{value:.0%}" + (f" {GIVE_OR_TAKE}{max(100 * error, 1):.0f}" if error else "")
 
     return {
-        "gap": ("Short of the best by", amount),
-        "gap_share": ("As a share of a random pick’s shortfall", share),
+        "gap": ("Short of the best by", measured),
+        "gap_share": ("Share of the possible gain missed", share),
         "within_tolerance": (f"Within {_given(design, tolerance or 0)} of the best", share),
         "unsafe": ("Breaks the guardrail", share),
-        "conclusive": ("Conclusive", share),
+        "conclusive": ("Shows a difference", share),
         "power": ("Power against the control", share),
-        "detectable_gain": ("Least detectable gain", amount),
-        "earned": ("Average result during the study", amount),
+        "detectable_gain": ("Least detectable gain", measured),
+        "earned": (f"Average {design.objective.name or 'result'} during the study", measured),
         "cost": ("Total cost", lambda value, _: money(design, value)),
         "weeks": ("Weeks", lambda value, _: rounded(value, 1).removesuffix(".0")),
     }
@@ -185,8 +210,8 @@ def limit_sentences(design: Design, guess: Guess, summary: Summary) -> list[str]
     limits = summary["limits"]
     size = f"{counted(design.total, size_unit(design))} and {counted(len(design.factors), 'factor')}"
     sentences = [
-        f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. On the "
-        "hardest curves, the least that participants must lose is then within a tenth of what it is with any number."
+        f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. More "
+        "would lower the bound on worst-case regret by under a tenth."
     ]
     if limits["least_difference"]:
         sentences.append(

@@ -9,7 +9,19 @@ from experiments_app.engine.decision import Decision
 from experiments_app.engine.design import Design
 from experiments_app.engine.geometry.space import Space
 
-from .figures import counted, exact, interval, listed, objective_unit, percent, ranges, region, treatment, with_unit
+from .figures import (
+    counted,
+    exact,
+    interval,
+    isolated,
+    listed,
+    objective_unit,
+    percent,
+    ranges,
+    region,
+    treatment,
+    with_unit,
+)
 
 
 def describe_decision(design: Design, decision: Decision) -> str:
@@ -105,9 +117,11 @@ def _for_the_control(design: Design, report: Mapping[str, Any]) -> Verdict:
 
 
 def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
-    text = interval(gain)
-    amount = with_unit(text["estimate"], objective_unit(design))
-    clause = f"its gain over {baseline} is {amount} a participant (95% interval {text['low']} to {text['high']})"
+    text = interval(gain, objective_unit(design))
+    what = f"gain in {isolated(design.objective.name)}" if design.objective.name else "gain"
+    clause = (
+        f"its {what} over {baseline} is {text['estimate']} a participant (95% interval {text['low']} to {text['high']})"
+    )
     return f"{clause}, so it is not shown to be better or worse" if gain["low"] <= 0 <= gain["high"] else clause
 
 
@@ -116,9 +130,9 @@ def _where(design: Design, report: Mapping[str, Any]) -> str:
     within = region(design, report["region_bounds"])
     if report["conclusive"]:
         return f"With 95% confidence, {best} lies within {within}."
-    return (
-        f"The treatments cannot be told apart, which is no proof that they are alike: {best} may lie within {within}."
-    )
+    whole = within == region(design, {factor.name: factor.bounds for factor in design.factors})
+    where = "anywhere in the design’s ranges" if whole else f"within {within}"
+    return f"The treatments cannot be told apart, which is no proof that they are alike: {best} may lie {where}."
 
 
 def about_as_good(design: Design, report: Mapping[str, Any]) -> str | None:

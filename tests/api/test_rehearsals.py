@@ -31,7 +31,7 @@ def test_a_plan_is_applied_only_to_the_design_that_was_rehearsed(api):
     study.post("rehearsals/", 201, **GUESS)
     assert study.post("rehearsals/1/cancel/")["status"] == "done"
     plans = study.get("rehearsals/1/")["summary"]["plans"]
-    other, own = ([plan["current"] for plan in plans].index(current) for current in (False, True))
+    own, other, *_ = (index for index, plan in enumerate(plans) if plan["studies"])
     api.put(study.url, renamed := DESIGN | {"name": "Renamed"}, format="json")
     assert not study.get("rehearsals/1/")["outdated"]
 

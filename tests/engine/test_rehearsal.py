@@ -313,7 +313,8 @@ def invented(by_plan, equal=(1, 0), **given):
         ((0.5, 0), True, "Adapting helps."),
         ((1, 1), True, "Adapting helps only during the study."),
         ((0.99, 0.01), False, "Adapting does not help"),
-        ((2, 1), False, "Adapting does not help"),
+        ((2, 0), False, "Adapting does not help"),
+        ((2, 1), False, "Adapting is a trade-off"),
     ],
 )
 def test_adapting_helps_only_beyond_simulation_error(own, helps, said):
@@ -335,6 +336,14 @@ def test_adapting_helps_only_beyond_simulation_error(own, helps, said):
 def test_the_suggestion_keeps_the_total_unless_that_cannot_learn(by_plan, label):
     summary, _ = invented(by_plan)
     assert summary["plans"][summary["suggested"]]["label"] == label
+
+
+@pytest.mark.parametrize(
+    ("other", "why"),
+    [((0.6, 0), "recommendation was 0.40 closer"), ((1, 2), "during the study were 2.0 a participant")],
+)
+def test_a_suggestion_says_what_it_gains(other, why):
+    assert why in invented({0: (1, 0), 2: other})[1]
 
 
 @pytest.mark.parametrize(("tolerance", "too_small"), [(0.17, True), (0.19, False)])

@@ -53,7 +53,7 @@ def design(visitor):
     expect(high).to_have_accessible_description(re.compile("must be above"))
     visitor.inspect("design-error")
     high.fill("11")
-    visitor.sees("price from $2 to $11 in steps of 0.5")
+    visitor.sees("price from $2 to $11 in steps of $0.50")
     visitor.press("Save draft")
     visitor.sees("Ready to start?")
     visitor.inspect("draft")

@@ -4,6 +4,7 @@ from experiments_app.engine import Design
 from experiments_app.engine.design import Factor
 from experiments_app.engine.report import empty_report
 from experiments_app.prose import figures
+from experiments_app.prose.methods import software
 from experiments_app.prose.wording import about_as_good, judge
 from tests.studies import DESIGN
 
@@ -133,3 +134,19 @@ def test_an_estimate_has_the_digits_that_its_interval_supports(numbers, shown):
 def test_a_range_is_given_in_its_own_units(factor, bounds, shown):
     factor = Factor(name="x", **factor)
     assert figures.span(factor, bounds, factor.unit) == shown
+
+
+@pytest.mark.parametrize(
+    ("unit", "text"),
+    [
+        ("$", "$1.96 (95% interval −$0.04 to $2.73)"),
+        ("kg", "2.0\N{NO-BREAK SPACE}kg (95% interval 0.0 to 2.7)"),
+        (None, "2.0 (95% interval 0.0 to 2.7)"),
+    ],
+)
+def test_money_keeps_its_sign_and_its_true_cents(unit, text):
+    assert figures.with_interval({"estimate": 1.9612, "low": -0.0412, "high": 2.7349}, unit) == text
+
+
+def test_the_software_is_named_alike_in_whatever_order_its_versions_were_stored():
+    assert software({"scipy": "3", "engine": "1", "numpy": "2"}) == "BLiN Field (engine 1, numpy 2, scipy 3)"

@@ -73,6 +73,11 @@ def within(then, now):
     return now
 
 
+def without_wording(part):
+    """A rehearsal's headline is not stored: each release words it from the summary, which is compared."""
+    return {key: value for key, value in part.items() if key != "headline" or "summary" not in part}
+
+
 def assert_unchanged(api, key, files, still=True):
     """Unless the study has stood `still`, only what can never change: its sheets, its plan, and its results."""
     for ending, then in files.items():
@@ -84,7 +89,8 @@ def assert_unchanged(api, key, files, still=True):
         elif "." in ending:
             assert now == then, ending
         elif still:
-            assert within(json.loads(then), json.loads(now)) == json.loads(then), ending
+            stored = json.loads(then, object_hook=without_wording)
+            assert within(stored, json.loads(now)) == stored, ending
 
 
 def assert_whole(api, fixture):

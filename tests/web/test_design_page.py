@@ -6,7 +6,9 @@ from django.urls import reverse
 
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Study
-from tests.studies import DESIGN, draft, fresh, launched
+from experiments_app.services.running import batches
+from experiments_app.services.work import worker
+from tests.studies import DESIGN, draft, fresh, launched, sheet_rows
 from tests.web.reading import address, entries, words
 
 NEW = "/studies/new/"
@@ -166,3 +168,18 @@ def test_a_launched_study_can_be_copied_but_not_edited_or_deleted_at_a_click(cli
     client.post(address("study-copy", study))
     client.post(address("study-delete", Study.objects.get(status="draft")))
     assert Study.objects.get(deleted_at=None).design == study.design
+
+
+def test_a_change_of_plan_offers_to_replace_a_sheet_that_has_no_results(client, owner):
+    def offered():
+        return address("batch-void", study, 1) in client.get(address("study-design", study)).text
+
+    study = launched(owner)
+    assert not offered()
+    form = entries(client.get(address("study-amend", study)))
+    client.post(address("study-amend", study), form | {"factors.0.high": "20", "reason": "Too narrow"})
+    assert offered()
+    batches.void_sheet(study=fresh(study), user=owner, number=1, reason="New range", not_fielded=True)
+    worker.run_owed_jobs()
+    assert not offered()
+    assert max(float(row["price"]) for row in sheet_rows(study)) > 15

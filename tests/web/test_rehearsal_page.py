@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from experiments_app.services.changes import Refusal
 from experiments_app.services.planning import drafts, rehearsals
 from experiments_app.services.work import jobs, worker
 from tests.rehearsing import brief, run, start  # noqa: F401
@@ -63,12 +64,14 @@ def test_polling_brings_each_new_result_and_stops_at_the_end(client, owner):
     run()
     partial = client.get(poll(waiting))
     assert "25% done" in words(partial)
-    assert "What can no design do?" in words(partial)
+    assert "Is it better than an ordinary trial?" in words(partial)
+    assert "Launch the study" not in words(partial)
     assert 'name="plan"' not in partial.text
     jobs.fail(jobs.claim(), "Out of memory")
     worker.run_owed_jobs()
     ended = client.get(poll(partial))
     assert "hx-get" not in ended.text
+    assert "What no design can do" in words(ended)
     assert "1 of the rehearsal’s 4 parts failed, and the figures leave it out. Out of memory" in words(ended)
     assert 'name="plan"' in ended.text
 
@@ -76,6 +79,29 @@ def test_polling_brings_each_new_result_and_stops_at_the_end(client, owner):
     outdated = client.get(address("rehearsal", study))
     assert "The design has changed since this rehearsal" in words(outdated)
     assert 'name="plan"' not in outdated.text
+
+
+def test_only_plans_that_were_simulated_can_be_applied(client, owner):
+    start(study := draft(owner))
+    worker.run_owed_jobs()
+    tried = [bool(plan["studies"]) for plan in rehearsals.latest(study).plans]
+    offered = re.findall(r'name="plan" value="(\d)"', client.get(address("rehearsal", study)).text)
+    assert offered == [str(index) for index in range(1, len(tried)) if tried[index]]
+    with pytest.raises(Refusal, match="before it simulated that plan"):
+        rehearsals.apply_plan(study=study, user=owner, number=1, plan=tried.index(False))
+
+
+@pytest.mark.parametrize(
+    ("objective", "shape"),
+    [
+        ({"formula": "bought * (price - 1)"}, "falling"),
+        ({"formula": "bought * (50 - price)"}, "rising"),
+        ({"formula": "price - 30 * bought", "goal": "minimise"}, "rising"),
+        ({"formula": "bought"}, "peak"),
+    ],
+)
+def test_the_shape_first_offered_pulls_against_the_formula(client, owner, objective, shape):
+    assert form(client, draft(owner, **BINARY, objective=objective))["shape"] == shape
 
 
 def test_a_rehearsal_is_cancelled_from_its_page(client, owner):

@@ -66,6 +66,25 @@ def test_the_report_says_which_results_are_zeros_that_nobody_measured(client, ow
     assert "except that a blank spent counted as 0 where bought was 0" in page
 
 
+def test_an_objective_is_reported_under_the_name_and_unit_that_it_was_given(client, owner):
+    objective = {"formula": "spent - price", "name": "profit", "unit": "$"}
+    study = play_batch(launched(owner, objective=objective, batches=[80]), owner)
+    page = words(client.get(address("report", study)))
+    assert re.search(r"gain in profit over the average treatment is \$[\d.]+ a participant", page)
+    assert re.search(r"Expected profit per participant \$[\d.]+ 95% interval \$[\d.]+ to \$", page)
+    assert "maximise the average of profit = spent − price" in page
+
+
+def test_the_report_quotes_the_warning_under_which_a_batch_was_held(client, owner):
+    study = launched(owner, batches=[200])
+    upload(study, owner, results([row for row in sheet_rows(study) if float(row["price"]) < 7]))
+    for _ in ("held", "closed anyway"):
+        batches.close_batch(study=fresh(study), user=owner, number=1)
+        worker.run_owed_jobs()
+    page = words(client.get(address("report", study)))
+    assert "Batch 1 was held for review before it was analysed, with this warning: “The response rate" in page
+
+
 def test_a_figure_downloads_in_each_format_and_no_other(client, study):
     decision = queries.decisions(study).last().pk
     for format, start in {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}.items():
@@ -80,6 +99,7 @@ def test_what_if_moves_the_recommendation_and_stores_nothing(client, study):
     before = list(Decision.objects.values())
     dearer = words(client.get(address("what-if", study), {"formula": "spent + 100 * price"}))
     assert "would move to price 10 dollars" in dearer
+    assert "The changed objective by price" in dearer
     assert "profit" in client.get(address("what-if", study), {"formula": "profit * 2"}).context["error"]
     assert list(Decision.objects.values()) == before
 

@@ -36,13 +36,15 @@ def summarise(design: Design, guess: Guess, results: Sequence[Mapping[str, Any]]
     own = by_plan[0]
     plans = [_plan(plan, by_plan[index]) for index, plan in enumerate(plans_for(design, guess))]
     advantage = _advantage(design, (own, "adaptive"), (own, "equal_smooth"), CLEAR)
+    suggested = _suggested(design, plans, by_plan)
     return {
         "studies": len(own),
         "methods": {method: _measures(own, method) for method in METHODS},
         "helps": _is_better(advantage) if advantage else None,
         "advantage": advantage,
         "plans": plans,
-        "suggested": _suggested(design, plans, by_plan),
+        "suggested": suggested,
+        "suggested_lead": _lead(design, by_plan, suggested) if suggested else None,
         "limits": _limits(design, guess, own),
     }
 
@@ -92,6 +94,11 @@ def _advantage(
     return found
 
 
+def _lead(design: Design, by_plan: Mapping[int, Studies], plan: int) -> dict[str, Any] | None:
+    """Of another plan over the design itself."""
+    return _advantage(design, (by_plan[plan], "adaptive"), (by_plan[0], "adaptive"), CLEAR_AMONG_PLANS)
+
+
 def _is_better(advantage: Mapping[str, Any]) -> bool:
     """In its recommendation or, failing a difference there, for its participants."""
     return bool((advantage["gap"]["verdict"] or advantage["earned"]["verdict"]) > 0)
@@ -101,7 +108,7 @@ def _suggested(design: Design, plans: list[dict[str, Any]], by_plan: Mapping[int
     """The design stands unless a plan of its size is clearly better, or none of its size learns and a larger does."""
     leads = {}
     for index in range(1, len(plans)):
-        lead = _advantage(design, (by_plan[index], "adaptive"), (by_plan[0], "adaptive"), CLEAR_AMONG_PLANS)
+        lead = _lead(design, by_plan, index)
         if lead is None:
             return None
         leads[index] = lead

@@ -141,6 +141,8 @@ def apply_plan(*, study: Study, user: User, number: int, plan: int) -> str:
             raise WrongStatus("The rehearsal is still running. Let it finish, or cancel it.")
         if not 0 <= plan < len(progress.plans):
             raise Refusal("The rehearsal has no such plan.", "plan")
+        if progress.plans[plan]["changes"] and not progress.plans[plan]["studies"]:
+            raise Refusal("The rehearsal ended before it simulated that plan. Rehearse again.", "plan")
         if not progress.applicable:
             raise WrongStatus("The draft has changed since this rehearsal. Rehearse it again.")
         kept = {key: study.design.to_dict().get(key) for key in INCIDENTAL}

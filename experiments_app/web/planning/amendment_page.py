@@ -18,7 +18,7 @@ from experiments_app.web.study_views import Request, posted, refusals_on, study_
 
 from .design_entries import to_entries
 from .design_form import DesignForm
-from .design_page import form_for
+from .design_page import form_for, unused_sheet
 
 
 @study_view(Ability.STEER, "GET", "POST")
@@ -32,7 +32,7 @@ def amend(request: Request, study: Study) -> HttpResponse:
         with refusals_on(why):
             changes = _changes(study.design, form.design)
             amendments.amend(study=study, user=request.user, changes=changes, reason=why.cleaned_data["reason"])
-            messages.success(request, "The plan was changed. No sheet that is out has changed.")
+            messages.success(request, "The plan was changed. It applies from the next sheet on.")
             return redirect("study-design", study.pk)
     context = {
         "study": study,
@@ -40,6 +40,7 @@ def amend(request: Request, study: Study) -> HttpResponse:
         "why": why,
         "amending": True,
         "issued": queries.batches(study).count(),
+        "unused": unused_sheet(study),
         "at_edge": Findings(queries.decisions(study).latest("after")).at_edge(),
     }
     return render(request, "design/amend.html", context)

@@ -21,7 +21,8 @@ GROWTH = {"equal": 1.0, "growing": plans.GROWTH}
 # The entry that every row of a group has.
 ROW_KEYS = {"factors": "name", "outcomes": "name", "anchors": "share"}
 
-BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4}
+USUAL_SHARE = 0.1  # offered for a control: enough to compare with, at little cost to the search
+BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4, "control.share": USUAL_SHARE}
 
 
 def planned_sizes(participants: int, count: int, plan: str) -> list[int]:
@@ -39,7 +40,7 @@ def to_entries(design: Design) -> Entries:
     document = design.model_dump(exclude_none=True)
     control = document.get("control") or {}
     entries = {key: document.get(key) for key in ("name", "participants", "seed", "tolerance")}
-    entries |= {"control.used": bool(control), "control.share": control.get("share"), "batch_count": 4}
+    entries |= {"control.used": bool(control), "control.share": control.get("share", USUAL_SHARE), "batch_count": 4}
     for part in ("objective", "rule"):
         entries |= _flat(part, document[part])
     for index, outcome in enumerate(document["outcomes"]):

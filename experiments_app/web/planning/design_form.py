@@ -68,7 +68,8 @@ class DesignForm(forms.Form):
                 blanks[row].append(str(field.label).lower())
             else:
                 faults += [f"{row}{field.label}. {error}" for error in field.errors]
-        return [f"{row}{', '.join(labels)}".capitalize() for row, labels in blanks.items()] + faults
+        rows = sorted(blanks, key=lambda row: not row)  # as on the page, where factors and outcomes come first
+        return [f"{row}{', '.join(blanks[row])}".capitalize() for row in rows] + faults
 
     def room(self) -> dict[str, bool]:
         return {group: count < ROW_LIMITS[group] for group, count in self.counts.items()}

@@ -10,11 +10,11 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from experiments_app import downloads
+from experiments_app import downloads, queries
 from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.models import Study
+from experiments_app.models import Batch, Study
 from experiments_app.prose.designs import describe_design
 from experiments_app.services.keeping import bundles
 from experiments_app.services.planning import drafts
@@ -61,7 +61,14 @@ def preview(request: Request) -> HttpResponse:
 def show(request: Request, study: Study) -> HttpResponse:
     versions = describe_versions(study)
     context = {"study": study, "facts": describe_study(study), "versions": versions[::-1], "launched": versions[0][0]}
+    if (unused := unused_sheet(study)) and unused.planned_by and unused.planned_by.protocol_id != study.protocol.pk:
+        context["unused"] = unused
     return render(request, "design/show.html", context)
+
+
+def unused_sheet(study: Study) -> Batch | None:
+    """The open batch, if it has no results and so may not have reached the field."""
+    return queries.batches(study).filter(status=Batch.Status.OPEN, answered=0).first()
 
 
 @study_view(Ability.READ, "GET")

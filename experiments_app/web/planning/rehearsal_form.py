@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.http import QueryDict
 
 from experiments_app.engine.design import Design, Outcome
 from experiments_app.engine.rehearsal.guess import PILOT, SHAPES, Guess, lead_outcome, simulated_outcomes
-from experiments_app.prose.figures import labelled, objective_unit
+from experiments_app.prose.figures import labelled, objective_name, objective_unit
 from experiments_app.web.number_fields import NumberField, PercentField, TypedField, WholeField, typed
 
 from .design_fields import box
@@ -37,7 +38,7 @@ class GuessForm(forms.Form):
         given = dict(last) | {f"others.{name}": level for name, level in last.get("others", {}).items()}
         self.initial = {name: self._shown(name, given[name]) for name in self.fields if given.get(name) is not None}
         if self.initial.get("shape") not in shapes:
-            self.initial["shape"] = next(iter(shapes))
+            self.initial["shape"] = PILOT if pilot else _likely_shape(design, self.outcome)
 
     @property
     def about_outcome(self) -> list[forms.BoundField]:
@@ -76,6 +77,16 @@ class RateField(PercentField):
         return share
 
 
+def _likely_shape(design: Design, outcome: Outcome) -> str:
+    """A price or a cost in the formula is worth a study only if the outcome pulls the other way."""
+    lowest, highest = np.array([factor.bounds for factor in design.factors]).T
+    outcomes = dict.fromkeys(design.needed_outcomes, np.ones(4)) | {outcome.name: np.array([1, 1, 1, 0.5])}
+    middle = (lowest + highest) / 2
+    low, high, more, less = design.objective_values(np.array([lowest, highest, middle, middle]), outcomes)
+    pull = np.sign(high - low) * np.sign(more - less)
+    return "falling" if pull > 0 else "rising" if pull < 0 else "peak"
+
+
 def _optional(label: str, kind: type[TypedField], hint: str = "", help_text: str = "") -> forms.Field:
     return box(label, kind, hint, required=False, help_text=help_text)
 
@@ -90,7 +101,7 @@ def _outcome_fields(design: Design, outcome: Outcome) -> dict[str, forms.Field]:
     moved = "From the worst treatment to the best."
     if outcome.kind == "binary":
         fields = {
-            "level": _level(outcome, "Typical rate", "e.g. 40", "The share who count as a yes."),
+            "level": _level(outcome, "Typical rate", "e.g. 40", "The share of yeses, over all the treatments."),
             "effect": _optional("Effect (percentage points)", RateField, "e.g. 15", moved),
         }
     else:
@@ -105,7 +116,7 @@ def _outcome_fields(design: Design, outcome: Outcome) -> dict[str, forms.Field]:
 
 
 def _fieldwork_fields(design: Design, roster: bool) -> dict[str, forms.Field]:
-    fields = {"non_response": _optional("Non-response (%)", RateField, "0", "Rows that get no result.")}
+    fields = {"non_response": _optional("Missing (%)", RateField, "0", "Rows that get no result.")}
     if design.clustered:
         fields["icc"] = _optional("Intra-cluster correlation", NumberField, "0", "Often 0.01 to 0.2.")
     if design.clustered and not roster:
@@ -114,10 +125,10 @@ def _fieldwork_fields(design: Design, roster: bool) -> dict[str, forms.Field]:
         )
     fields["weeks_per_batch"] = _optional("Weeks per batch", NumberField, "optional", "From sheet to results.")
     fields["tolerance"] = _optional(
-        labelled("Least difference that matters", objective_unit(design)),
+        labelled("Difference that matters", objective_unit(design)),
         NumberField,
         "optional",
-        "Write 5 percentage points as 0.05." if _is_rate(design) else f"In the average of {design.formula}.",
+        "Write 5 percentage points as 0.05." if _is_rate(design) else f"In the average of {objective_name(design)}.",
     )
     return fields
 

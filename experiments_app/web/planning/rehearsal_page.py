@@ -82,14 +82,14 @@ def _results(study: Study, progress: rehearsals.Progress) -> dict[str, Any]:
         return context
     rehearsed = progress.design, progress.guess, progress.summary
     header, rows = wording.plan_table(*rehearsed)
-    labels, *measures = zip(header, *rows, strict=True)
     suggested = progress.summary["suggested"]
     offered = access.can(study).steer and progress.status != "running" and progress.applicable
     return context | {
-        "applicable": progress.plans if offered else [],
-        "suggested": None if suggested in (None, progress.followed) else progress.plans[suggested],
-        "headline": wording.headline(*rehearsed),
+        "offered": offered,
+        "suggested": None if suggested == progress.followed else suggested,
+        "answers": wording.answers(*rehearsed),
         "methods": Table("This design beside an equal-arms trial", *wording.method_table(*rehearsed)),
-        "plans": Table("Other plans", labels, measures),
+        "plan_header": header,
+        "plans": [(index, rows[index]) for index, plan in enumerate(progress.plans) if plan["studies"]],
         "limits": wording.limit_sentences(*rehearsed),
     }

@@ -14,6 +14,7 @@ from django.utils import timezone
 from experiments_app import downloads, queries
 from experiments_app.access import Ability
 from experiments_app.models import Decision, Study
+from experiments_app.prose.figures import objective_defined
 from experiments_app.prose.methods import REFERENCE
 from experiments_app.services.running import details
 from experiments_app.web.findings.stored import Findings
@@ -98,5 +99,6 @@ def _context(request: Request, study: Study) -> dict[str, Any]:
         "details": details.state(shown),
         "sections": sections(findings, until=shown.created_at if superseded else timezone.now()),
         "launched": queries.protocols(study).first(),
+        "objective": objective_defined(findings.design),
         "reference": REFERENCE,
     }

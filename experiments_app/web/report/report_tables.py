@@ -1,5 +1,6 @@
 """The report's tables of estimates, and those that a referee asks of an adaptive trial."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -27,8 +28,9 @@ from experiments_app.web.planning.design_wording import describe_versions
 
 Rows = Sequence[Mapping[str, Any]]
 ESTIMATE = ("Estimate", "95% interval")
-MOST_LISTED = 16  # treatments: as many as the first batch of a one-factor study plays
-GROUPS = "Each factor divides the treated afresh into bands of its range."
+MOST_LISTED = 16  # treatments: as many as the first batch of a one-factor study tries
+MOST_EXPLORED = 50  # rows in the table of a what-if's curve
+GROUPS = "Participants are grouped by bands of each factor’s range in turn."
 TEST = "generalised Cochran–Mantel–Haenszel test within batches"
 FLOW = {
     "assigned": "Assigned",
@@ -60,17 +62,29 @@ def observed_and_fitted(design: Design, picture: Mapping[str, Any]) -> Table | N
     return Table("The objective at each treatment tried", header, rows, note)
 
 
+def explored(design: Design, slices: Rows, scale: float) -> list[Table]:
+    """A what-if's curves, which have no intervals."""
+    factors, tables = {factor.name: factor for factor in design.factors}, []
+    for curve in slices:
+        factor, step = factors[curve["factor"]], math.ceil(len(curve["x"]) / MOST_EXPLORED)
+        points = zip(curve["x"][::step], curve["mean"][::step], strict=True)
+        rows = [[level(factor, x), rounded(mean, scale, 3)] for x, mean in points]
+        header = [labelled(factor.name, factor.unit), "Estimate"]
+        tables.append(Table(f"The changed objective by {factor.name}", header, rows))
+    return tables
+
+
 def gains(design: Design, report: Mapping[str, Any], batches: Rows) -> Table:
     leader = report["runner_up"] or {"treatment": report["best"], "gain": report["gain"]}
     rows = [["All", _arm(design, leader["treatment"]), "Fitted", DASH, DASH, *_estimate(leader["gain"])]]
     for row in batches:
         test = design.confirms(row["batch"]) and report["confirmation"]
-        played = f"{_arm(design, test['treatment'])} (confirmation)" if test else "All played"
+        tried = f"{_arm(design, test['treatment'])} (confirmation)" if test else "All tried"
         rows.append(
-            [str(row["batch"]), played, "No model", f"{row['treated']:,}", f"{row['controls']:,}", *_estimate(row)]
+            [str(row["batch"]), tried, "No model", f"{row['treated']:,}", f"{row['controls']:,}", *_estimate(row)]
         )
     note = (
-        "Positive is better. A batch’s row averages every treatment that it played, the poor ones included, so it "
+        "Positive is better. A batch’s row averages every treatment that it tried, the poor ones included, so it "
         "need not match the gain of the best one."
     )
     header = ["Batch", _factors(design), "Method", "Treated", "Controls", *ESTIMATE]

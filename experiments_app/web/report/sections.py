@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from experiments_app.models import Decision, Upload
+from experiments_app.models import Batch, Decision, Upload
 from experiments_app.prose import methods, wording
 from experiments_app.prose.figures import (
+    amount,
     counted,
     listed,
     objective_unit,
     p_clause,
     percent,
-    rounded,
     with_interval,
-    with_unit,
 )
 from experiments_app.web.findings import drawings, tables
 from experiments_app.web.findings.stored import Findings
@@ -61,7 +60,7 @@ def sections(findings: Findings, until: datetime) -> dict[str, list[Placed]]:
         "The response": _response(findings, details),
         "Agreement between batches": _agreement(findings, details),
         "How the search narrowed": _narrowing(findings),
-        "What participants gained": _participants(findings, details),
+        "What adapting gained": _participants(findings, details),
         "Estimates with and without a model": _estimates(findings, details),
         "Conduct of the trial": _conduct(findings, details, until),
         "Methods": _methods(findings),
@@ -79,8 +78,8 @@ def _response(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
     design, decision, report = findings.design, findings.decision, findings.decision.report
     yield (
         f"The results {'show' if report['conclusive'] else 'do not show'} that the treatments differ. The 95% region "
-        f"for the best one covers {percent(report['region_share'])} of them, within {findings.region()}. It says where "
-        "the best may lie, not that all of it is good."
+        f"for the best one covers {percent(report['region_share'])} of them. It says where the best may lie, not that "
+        "all of it is good."
     )
     if good := wording.about_as_good(design, report):
         yield good
@@ -114,13 +113,13 @@ def _agreement(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
         yield "The batches have too little in common to test whether they agree."
     else:
         yield f"The batches are not shown to disagree about the shape of the response ({p})."
-    note = "Each is fitted to that batch alone, over the treatments that it played, with its shift in level removed."
+    note = "Each is fitted to that batch alone, over the treatments that it tried, with its shift in level removed."
     yield Figure(findings.decision, "batches", "Each batch’s own curve", note)
 
 
 def _narrowing(findings: Findings) -> Iterator[Block]:
     decision = findings.decision
-    note = "A cube is a range of similar treatments. Each batch plays those that the batch before left live."
+    note = "A cube is a range of similar treatments. Each batch tries only those that are still live."
     yield Figure(decision, "narrowing", "Live and eliminated cubes, batch by batch", note)
     yield report_tables.decisions(drawings.decisions_to(decision))
 
@@ -129,10 +128,8 @@ def _participants(findings: Findings, details: dict[str, Any]) -> Iterator[Block
     if findings.decision.after < 2 or not (gain := details.get("participants_gain")):  # one batch adapts to nothing
         return
     unit = objective_unit(findings.design)
-    earned, equal = (
-        with_unit(rounded(gain[key], gain["high"] - gain["low"]), unit) for key in ("earned", "equal_arms")
-    )
-    doubt = ", so adapting is not shown to have helped or harmed them" if gain["low"] <= 0 <= gain["high"] else ""
+    earned, equal = (amount(gain[key], gain["high"] - gain["low"], unit) for key in ("earned", "equal_arms"))
+    doubt = ", so adapting is not shown to have helped or harmed" if gain["low"] <= 0 <= gain["high"] else ""
     yield (
         f"During the study, {findings.objective()} averaged {earned} a participant. A trial that kept equal arms "
         f"throughout would have averaged an estimated {equal}. The gain from adapting, for each participant, is "
@@ -153,6 +150,7 @@ def _conduct(findings: Findings, details: dict[str, Any], until: datetime) -> It
     changes = report_tables.changes(findings.decision.study, until)
     if not changes.rows:
         yield "The plan was not amended, no sheet was voided and no upload was retracted."
+    yield from _reviews(findings.decision)
     if zeros := _declared_zeros(findings.decision):
         yield methods.declared_zero(zeros)
     if details:
@@ -166,6 +164,13 @@ def _conduct(findings: Findings, details: dict[str, Any], until: datetime) -> It
         yield changes
 
 
+def _reviews(decision: Decision) -> Iterator[str]:
+    analysed = Batch.objects.filter(study=decision.study_id, status=Batch.Status.CLOSED, number__lte=decision.after)
+    for number, concerns in analysed.order_by("number").values_list("number", "concerns"):
+        if said := " ".join(concern["message"] for concern in concerns):
+            yield f"Batch {number} was held for review before it was analysed, with this warning: “{said}”"
+
+
 def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
     missing, assigned = (sum(row[key] for row in details["flow"]) for key in ("missing", "assigned"))
     if not missing:
@@ -177,7 +182,7 @@ def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
     )
     if bounds := details["attrition"]["bounds"]:
         scale, unit = bounds["high"] - bounds["low"], objective_unit(findings.design)
-        low, high = (with_unit(rounded(bounds[key], scale), unit) for key in ("low", "high"))
+        low, high = (amount(bounds[key], scale, unit) for key in ("low", "high"))
         sentence += (
             f" Were they not missing at random, the fitted gain could lie from {low} to {high} ({bounds['method']})."
         )

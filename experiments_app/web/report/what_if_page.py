@@ -13,6 +13,7 @@ from experiments_app.prose import figures, wording
 from experiments_app.web.findings import drawings
 from experiments_app.web.study_views import Request, study_view
 
+from . import report_tables
 from .report_page import shown_decision
 
 
@@ -51,5 +52,6 @@ def _answer(design: Design, formula: str, found: dict[str, Any], own: dict[str, 
         "own": figures.treatment(design, own),
         "expected": figures.rounded(found["expected"], scale, 3),
         "current": figures.rounded(found["current"], scale, 3),
+        "tables": report_tables.explored(design, found["slices"], scale),
         "charts": [drawings.embedded(charts.render(figure)) for figure in drawn],
     }
