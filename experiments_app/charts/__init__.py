@@ -10,7 +10,9 @@ from .axis import Axis
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["Axis", "batches_figure", "cubes_figure", "render", "response_figure"]
+Z_95 = 1.96  # standard errors on each side of a 95% interval
+
+__all__ = ["Z_95", "Axis", "batches_figure", "cubes_figure", "render", "response_figure"]
 
 
 def response_figure(

@@ -97,10 +97,10 @@ def _draw_rows(panel: Axes, axis: Axis, partitions: Sequence[Partition], width: 
 
 def _draw_tiles(axes: Sequence[Axis], partition: Partition, best: Sequence[float] | None, narrow: bool) -> Figure:
     """Two factors: the cubes of one decision, as they lie."""
-    figure = look.new_figure(narrow, 330 if narrow else 420)
+    figure = look.new_figure(narrow, 300 if narrow else 420)
     panel = figure.subplots()
     panel.set_box_aspect(0.95 if narrow else 0.6)
-    width, height = (235, 250) if narrow else (590, 355)
+    width, height = (205, 220) if narrow else (590, 355)
     look.add_legend(figure, _tile(panel, axes, partition, best, width, height))
     return figure
 

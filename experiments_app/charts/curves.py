@@ -18,6 +18,7 @@ from .marks import REGION, Entry, mark_best
 SMALLEST_DOT, LARGEST_DOT = 15, 120  # areas in square points
 ROOMY = 30  # more dots than this are drawn smaller
 SMALL_COUNT = 8  # means of fewer rows than this never get the largest dot
+FAR_CONTROL = 1.5  # times the height of the curves with their intervals
 
 
 def draw(
@@ -35,8 +36,8 @@ def draw(
         entries = [_draw_curve(panel, curve, dotted=axis.values is not None and not single)]
         if single and picture["points"]:
             entries.append(_draw_points(panel, picture["points"], narrow))
-        if picture.get("control"):
-            entries.append(_draw_control(panel, picture["control"]))
+        if control := picture.get("control"):
+            entries.append(_control_off_scale(picture) or _draw_control(panel, control))
         if best is not None:
             level = np.interp(axis.position(best[at]), axis.position(curve["x"]), _numbers(curve["mean"]))
             panel.axvline(best[at], color=look.AMBER, linewidth=1, zorder=2.5)
@@ -81,6 +82,16 @@ def _draw_points(panel: Axes, points: Sequence[Mapping[str, Any]], narrow: bool)
     handle = Line2D([], [], markersize=6.5, **style)
     fewest, most = number(counts.min()), number(counts.max())
     return handle, f"Observed mean (n = {most if fewest == most else f'{fewest} to {most}'})"
+
+
+def _control_off_scale(picture: Mapping[str, Any]) -> Entry | None:
+    """A control so far from the curves that it would flatten them is given in the legend instead."""
+    drawn = np.concatenate([_numbers(curve[edge]) for curve in picture["slices"] for edge in ("low", "high")])
+    low, high, level = np.nanmin(drawn), np.nanmax(drawn), picture["control"]["mean"]
+    if max(low - level, level - high) <= FAR_CONTROL * (high - low):
+        return None
+    marker, side = ("v", "below") if level < low else ("^", "above")
+    return Line2D([], [], marker=marker, linestyle="", color=look.INK), f"Control: {number(level, 3)}, {side} the scale"
 
 
 def _draw_control(panel: Axes, control: Mapping[str, Any]) -> Entry:

@@ -19,7 +19,7 @@ GREY, PALE_GREY = "#9aa4b1", "#e1e5eb"
 PALE_ROSE = "#faeef0"
 
 PIXELS_PER_INCH = 96  # as in CSS
-WIDE, NARROW = 860, 360  # pixels
+WIDE, NARROW = 860, 320  # pixels; a card on a phone is about as wide, so its text keeps its size
 RASTER_DPI = 2 * PIXELS_PER_INCH  # sharp on a dense screen
 
 # Text is measured in the font that matplotlib ships, which is wider than any of these, so nothing overflows.
@@ -59,6 +59,7 @@ STYLE: dict[Any, Any] = {
     "legend.columnspacing": 1.2,
     "figure.labelsize": "medium",
     "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.hspace": 0.07,  # so that a factor's name is nearer its own panel than the next
     "figure.constrained_layout.w_pad": 0.08,
 }
 

@@ -14,7 +14,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from . import curves, look
+from . import Z_95, curves, look
 from .axis import Axis
 from .labels import number, show_factor
 from .layout import add_title
@@ -23,7 +23,6 @@ from .marks import REGION, Entry, mark_best
 # Both stop short of dark, so that ink and amber marks can be read anywhere on them.
 ESTIMATE = LinearSegmentedColormap.from_list("estimate", ["#fdfefd", "#d7ebe8", "#9fd0cb", "#55a8a3"])
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["#fbfcfd", "#cfd5dd", "#8f9aa9"])
-Z_95 = 1.96
 LABEL_ROOM = 0.065  # of the panel, around a contour's label
 
 
@@ -35,9 +34,9 @@ def draw(
     region: Sequence[Sequence[float]] | None,
     narrow: bool,
 ) -> Figure:
-    figure = look.new_figure(narrow, 650 if narrow else 385)
+    figure = look.new_figure(narrow, 600 if narrow else 385)
     estimate, doubt = figure.subplots(*((2, 1) if narrow else (1, 2)))
-    width, height = (210, 240) if narrow else (300, 300)
+    width, height = (180, 210) if narrow else (300, 300)
     for panel in (estimate, doubt):
         show_factor(panel, "x", axes[0], width, margin=0)
         show_factor(panel, "y", axes[1], height, margin=0)

@@ -73,6 +73,12 @@ def test_a_curve_names_everything_it_shows():
     }
 
 
+def test_a_control_that_would_flatten_the_curve_is_given_in_the_legend():
+    figure = response([PRICE], height=0.1, sd=0.01)
+    assert "Control: −1.5, below the scale" in texts(figure)
+    assert figure.axes[0].get_ylim()[0] > -0.2
+
+
 def test_a_map_has_labelled_contours_and_the_first_factor_across():
     figure = response([PRICE, DOSE])
     estimate = figure.axes[0]
@@ -107,7 +113,7 @@ def test_long_names_stay_inside_the_figure(count, narrow):
         with look.applied():
             figure.draw_without_rendering()
             drawn = figure.get_tightbbox()
-        assert figure.bbox.width == (360 if narrow else 860)
+        assert figure.bbox.width == (320 if narrow else 860)
         assert all(figure.bbox_inches.padded(0.01).contains(*corner) for corner in drawn.corners())
 
 

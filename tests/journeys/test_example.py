@@ -12,7 +12,7 @@ def test_an_example_runs_with_one_button_for_each_batch(signed_in):
     visitor.page.get_by_label("Step through the batches").get_by_role("link", name="1").click()
     visitor.sees("What the results show after batch 1")
     visitor.page.get_by_text("Show as a table").first.click()
-    visitor.sees("Estimates over the map")
+    visitor.sees("Uncertainty (±, 95%), with")
     visitor.inspect("example-stepped-back")
 
     visitor.press("See the decision")

@@ -7,8 +7,8 @@ import pytest
 from django.conf import settings
 
 from experiments_app import queries
-from experiments_app.web.findings import drawings
-from tests.studies import launched, play_batch
+from experiments_app.web.findings import drawings, tables
+from tests.studies import draft, launched, play_batch
 from tests.web.reading import address
 
 PAGES = ("study", "report", "report-file", "what-if")
@@ -46,6 +46,18 @@ def test_no_other_template_shows_a_chart():
         if drawing.search(path.read_text("utf-8"))
     }
     assert showing == {"study/picture.html", "report/figure.html", "report/what_if.html"}
+
+
+def test_the_tables_of_the_maps_have_the_first_factor_down_and_the_second_across(owner):
+    design = draft(owner, factors=[{"name": name, "low": 0, "high": 9} for name in "ab"]).design
+    grid = {"x": [0, 9], "y": [0, 4, 9], "mean": [[1, 2], [3, 4], [5, None]], "sd": [[1, 1], [1, 2], [1, None]]}
+    estimate, doubt, _ = tables.response_tables(design, {"map": grid, "slices": [], "control": None, "points": []})
+    assert [estimate.header, *estimate.rows] == [
+        ["a", "0", "4", "9"],
+        ["0", "1.0", "3.0", "5.0"],
+        ["9", "2.0", "4.0", "–"],
+    ]
+    assert doubt.rows[1] == ["9", "2.0", "3.9", "–"]
 
 
 def test_the_tables_hold_every_series_that_is_drawn(owner):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from experiments_app.charts import Z_95
 from experiments_app.engine.decision import Cube
 from experiments_app.engine.design import Design, Factor
 from experiments_app.prose.figures import labelled, level, percent, rounded, size_unit, span
@@ -54,7 +55,7 @@ def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]]
 
 
 def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
-    tables = [_map_table(design, picture["map"])] if picture["map"] else []
+    tables = _map_tables(design, picture["map"]) if picture["map"] else []
     tables += curve_tables(design, picture["slices"], "Estimate")
     if control := picture["control"]:
         row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
@@ -79,19 +80,19 @@ def curve_tables(design: Design, slices: Sequence[Mapping[str, Any]], title: str
     return tables
 
 
-def _map_table(design: Design, grid: Mapping[str, Any]) -> Table:
-    across, up = design.factors
+def _map_tables(design: Design, grid: Mapping[str, Any]) -> list[Table]:
+    """A two-way table for each of the two maps."""
+    first, second = design.factors
     error = min((sd for row in grid["sd"] for sd in row if sd is not None), default=0)
-    rows = [
-        [
-            _position(across, grid["x"][i]),
-            _position(up, grid["y"][j]),
-            *(rounded(grid[key][j][i], error) for key in ("mean", "sd")),
-        ]
-        for i in _thinned(len(grid["x"]), MAP_ROWS)
-        for j in _thinned(len(grid["y"]), MAP_ROWS)
-    ]
-    return Table("Estimates over the map", [*_factor_labels(design), "Estimate", "Standard error"], rows)
+    down, across = (_thinned(len(grid[side]), MAP_ROWS) for side in "xy")
+    header = [labelled(first.name, first.unit), *(_position(second, grid["y"][j]) for j in across)]
+
+    def table(title: str, key: str, times: float) -> Table:
+        cells = [[rounded(value and times * value, 2 * Z_95 * error) for value in row] for row in grid[key]]
+        rows = [[_position(first, grid["x"][i]), *(cells[j][i] for j in across)] for i in down]
+        return Table(f"{title}, with {labelled(second.name, second.unit)} across", header, rows)
+
+    return [table("Estimate", "mean", 1), table("Uncertainty (±, 95%)", "sd", Z_95)]
 
 
 def _observed_table(design: Design, points: Sequence[Mapping[str, Any]]) -> Table:
