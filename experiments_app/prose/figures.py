@@ -25,12 +25,12 @@ def rounded(value: float | None, scale: float, digits: int = 2) -> str:
     return f"{round(value, places) + 0:,.{max(places, 0)}f}".replace("-", "−")
 
 
-def amount(value: float, scale: float, unit: str | None, digits: int = 2, *, repeated: bool = False) -> str:
+def amount(value: float, scale: float, unit: str | None, *, repeated: bool = False) -> str:
     """Rounded, in its unit. Money is never cut off at tenths, and of all units only its sign is `repeated`."""
-    text = rounded(value, scale, digits)
+    text = rounded(value, scale)
     if not _is_currency_sign(unit):
         return text if repeated else with_unit(text, unit)
-    return with_unit(rounded(value, scale, digits + 1) if text[-2:-1] == "." else text, unit)
+    return with_unit(rounded(value, scale, digits=3) if text[-2:-1] == "." else text, unit)
 
 
 def interval(estimate: Mapping[str, float], unit: str | None = None) -> dict[str, str]:
@@ -142,6 +142,11 @@ def money(design: Design, amount: float) -> str:
 def size_unit(design: Design) -> str:
     """What a batch's size counts."""
     return "cluster" if design.clustered else "participant"
+
+
+def apiece(design: Design) -> str:
+    """What follows an amount of the objective. One in a unit such as t/ha is already a rate."""
+    return "on average" if "/" in (objective_unit(design) or "") else "a participant"
 
 
 def objective_name(design: Design) -> str:

@@ -8,7 +8,20 @@ from experiments_app.engine.design import Design
 from experiments_app.engine.rehearsal import Guess
 from experiments_app.engine.rehearsal.summary import LEARNS
 
-from .figures import DASH, amount, counted, exact, money, objective_unit, percent, rounded, size_unit, with_unit
+from .figures import (
+    DASH,
+    amount,
+    apiece,
+    counted,
+    exact,
+    labelled,
+    money,
+    objective_unit,
+    percent,
+    rounded,
+    size_unit,
+    with_unit,
+)
 
 Summary = Mapping[str, Any]
 Table = tuple[list[str], list[list[str]]]
@@ -78,7 +91,7 @@ def _given(design: Design, value: float) -> str:
 def _closeness(design: Design, guess: Guess, own: Summary) -> str:
     if own["gap_share"] is None and not own["gap"]:
         return "No treatment was better than another, so any recommendation was as good as the best."
-    sentence = f"On average, the recommendation fell short of the best by {_amount(design, own['gap'])} a participant."
+    sentence = f"The recommendation fell short of the best by {_amount(design, own['gap'])} {apiece(design)}."
     if (share := own["gap_share"]) is not None:
         sentence += (
             f" It captured {percent(1 - share)} of the possible gain over a random pick."
@@ -114,9 +127,9 @@ def _against_a_trial(design: Design, summary: Summary) -> str:
         -1: f"the recommendation is {nearer} further from the best",
     }[gap["verdict"]]
     along_the_way = {
-        1: f"results during the study are {richer} a participant better",
+        1: f"results during the study are better by {richer} {apiece(design)}",
         0: "results during the study are the same, within simulation error",
-        -1: f"results during the study are {richer} a participant worse",
+        -1: f"results during the study are worse by {richer} {apiece(design)}",
     }[earned["verdict"]]
     verdict = "Adapting does not help here"
     if gap["verdict"] * earned["verdict"] < 0:
@@ -147,7 +160,7 @@ def _suggestion(design: Design, summary: Summary) -> str:
         why = f"On the same curves, its recommendation was {_amount(design, gap['estimate'])} closer to the best"
     else:
         richer = _amount(design, earned["estimate"])
-        why = f"On the same curves, its results during the study were {richer} a participant better"
+        why = f"On the same curves, its results during the study were better by {richer} {apiece(design)}"
     return f"Suggested: {plan['label'].lower()}. {why}."
 
 
@@ -157,21 +170,21 @@ def _measures(design: Design, guess: Guess) -> dict[str, tuple[str, Callable[[fl
 
     def measured(value: float, error: float | None) -> str:
         if not error or error < abs(value) * 1e-9:  # equal results differ by rounding
-            return _amount(design, value)
-        return f"{amount(value, error, unit, 1)} {GIVE_OR_TAKE}{amount(error, error, unit, 1, repeated=True)}"
+            return rounded(value, value) if value else "0"
+        return f"{rounded(value, error, 1)} {GIVE_OR_TAKE}{rounded(error, error, 1)}"
 
     def share(value: float, error: float | None) -> str:
         return f"{value:.0%}" + (f" {GIVE_OR_TAKE}{max(100 * error, 1):.0f}" if error else "")
 
     return {
-        "gap": ("Short of the best by", measured),
+        "gap": (labelled("Short of the best by", unit), measured),
         "gap_share": ("Share of the possible gain missed", share),
         "within_tolerance": (f"Within {_given(design, tolerance or 0)} of the best", share),
         "unsafe": ("Breaks the guardrail", share),
         "conclusive": ("Shows a difference", share),
         "power": ("Power against the control", share),
-        "detectable_gain": ("Least detectable gain", measured),
-        "earned": (f"Average {design.objective.name or 'result'} during the study", measured),
+        "detectable_gain": (labelled("Least detectable gain", unit), measured),
+        "earned": (labelled(f"Average {design.objective.name or 'result'} during the study", unit), measured),
         "cost": ("Total cost", lambda value, _: money(design, value)),
         "weeks": ("Weeks", lambda value, _: rounded(value, 1).removesuffix(".0")),
     }

@@ -10,6 +10,7 @@ from experiments_app.engine.design import Design
 from experiments_app.engine.geometry.space import Space
 
 from .figures import (
+    apiece,
     counted,
     exact,
     interval,
@@ -120,7 +121,8 @@ def _gain(design: Design, gain: Mapping[str, float], baseline: str) -> str:
     text = interval(gain, objective_unit(design))
     what = f"gain in {isolated(design.objective.name)}" if design.objective.name else "gain"
     clause = (
-        f"its {what} over {baseline} is {text['estimate']} a participant (95% interval {text['low']} to {text['high']})"
+        f"its {what} over {baseline} is {text['estimate']} {apiece(design)} "
+        f"(95% interval {text['low']} to {text['high']})"
     )
     return f"{clause}, so it is not shown to be better or worse" if gain["low"] <= 0 <= gain["high"] else clause
 

@@ -340,7 +340,7 @@ def test_the_suggestion_keeps_the_total_unless_that_cannot_learn(by_plan, label)
 
 @pytest.mark.parametrize(
     ("other", "why"),
-    [((0.6, 0), "recommendation was 0.40 closer"), ((1, 2), "during the study were 2.0 a participant")],
+    [((0.6, 0), "recommendation was 0.40 closer"), ((1, 2), "during the study were better by 2.0")],
 )
 def test_a_suggestion_says_what_it_gains(other, why):
     assert why in invented({0: (1, 0), 2: other})[1]

@@ -59,7 +59,7 @@ def test_polling_brings_each_new_result_and_stops_at_the_end(client, owner):
 
     start(study := draft(owner))
     waiting = client.get(address("rehearsal", study))
-    assert "is not answering" in words(waiting)
+    assert "not running simulations" in words(waiting)
     assert client.get(poll(waiting)).status_code == 204
     run()
     partial = client.get(poll(waiting))
@@ -72,7 +72,7 @@ def test_polling_brings_each_new_result_and_stops_at_the_end(client, owner):
     ended = client.get(poll(partial))
     assert "hx-get" not in ended.text
     assert "What no design can do" in words(ended)
-    assert "1 of the rehearsal’s 4 parts failed, and the figures leave it out. Out of memory" in words(ended)
+    assert "1 of the rehearsal’s 4 parts failed, and the figures leave it out. What went wrong Out of memory" in words(ended)
     assert 'name="plan"' in ended.text
 
     drafts.change_draft(study=study, user=owner, changes={"batches": [41, 40]})

@@ -71,7 +71,7 @@ def test_an_objective_is_reported_under_the_name_and_unit_that_it_was_given(clie
     study = play_batch(launched(owner, objective=objective, batches=[80]), owner)
     page = words(client.get(address("report", study)))
     assert re.search(r"gain in profit over the average treatment is \$[\d.]+ a participant", page)
-    assert re.search(r"Expected profit per participant \$[\d.]+ 95% interval \$[\d.]+ to \$", page)
+    assert re.search(r"Expected profit \$[\d.]+ 95% interval \$[\d.]+ to \$", page)
     assert "maximise the average of profit = spent − price" in page
 
 

@@ -11,7 +11,6 @@ from experiments_app.models import Decision, Study
 from experiments_app.prose.figures import (
     DASH,
     counted,
-    interval,
     labelled,
     level,
     levels,
@@ -76,12 +75,20 @@ def explored(design: Design, slices: Rows, scale: float) -> list[Table]:
 
 def gains(design: Design, report: Mapping[str, Any], batches: Rows) -> Table:
     leader = report["runner_up"] or {"treatment": report["best"], "gain": report["gain"]}
-    rows = [["All", _arm(design, leader["treatment"]), "Fitted", DASH, DASH, *_estimate(leader["gain"])]]
+    scale = min(each["high"] - each["low"] for each in [leader["gain"], *batches])
+    rows = [["All", _arm(design, leader["treatment"]), "Fitted", DASH, DASH, *_estimate(leader["gain"], scale)]]
     for row in batches:
         test = design.confirms(row["batch"]) and report["confirmation"]
         tried = f"{_arm(design, test['treatment'])} (confirmation)" if test else "All tried"
         rows.append(
-            [str(row["batch"]), tried, "No model", f"{row['treated']:,}", f"{row['controls']:,}", *_estimate(row)]
+            [
+                str(row["batch"]),
+                tried,
+                "No model",
+                f"{row['treated']:,}",
+                f"{row['controls']:,}",
+                *_estimate(row, scale),
+            ]
         )
     note = (
         "Positive is better. A batch’s row averages every treatment that it tried, the poor ones included, so it "
@@ -121,7 +128,7 @@ def balance(covariates: Rows) -> Table:
             "" if at else covariate["covariate"],
             group["label"],
             f"{group['count']:,}",
-            *(rounded(group[key], max(each["sd"] or 0 for each in covariate["groups"]), 3) for key in ("mean", "sd")),
+            *(rounded(group[key], max(each["sd"] or 0 for each in covariate["groups"])) for key in ("mean", "sd")),
             "" if at else p_value(covariate["p"]),
         ]
         for covariate in covariates
@@ -188,9 +195,10 @@ def _arm(design: Design, values: Mapping[str, float]) -> str:
     return "Control" if design.control and values == design.control.treatment else "; ".join(levels(design, values))
 
 
-def _estimate(row: Mapping[str, Any]) -> list[str]:
-    text = interval(row)
-    return [text["estimate"], f"{text['low']} to {text['high']}"]
+def _estimate(row: Mapping[str, Any], scale: float = 0) -> list[str]:
+    """Rounded by its own interval, unless a column shares one scale."""
+    estimate, low, high = (rounded(row[key], scale or row["high"] - row["low"]) for key in ("estimate", "low", "high"))
+    return [estimate, f"{low} to {high}"]
 
 
 def _day(at: datetime) -> str:

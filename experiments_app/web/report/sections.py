@@ -131,8 +131,8 @@ def _participants(findings: Findings, details: dict[str, Any]) -> Iterator[Block
     earned, equal = (amount(gain[key], gain["high"] - gain["low"], unit) for key in ("earned", "equal_arms"))
     doubt = ", so adapting is not shown to have helped or harmed" if gain["low"] <= 0 <= gain["high"] else ""
     yield (
-        f"During the study, {findings.objective()} averaged {earned} a participant. A trial that kept equal arms "
-        f"throughout would have averaged an estimated {equal}. The gain from adapting, for each participant, is "
+        f"During the study, {findings.objective()} averaged {earned}. A trial that kept equal arms "
+        f"throughout would have averaged an estimated {equal}. The average gain from adapting is "
         f"{with_interval(gain, unit)}{doubt}."
     )
 
@@ -183,9 +183,8 @@ def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
     if bounds := details["attrition"]["bounds"]:
         scale, unit = bounds["high"] - bounds["low"], objective_unit(findings.design)
         low, high = (amount(bounds[key], scale, unit) for key in ("low", "high"))
-        sentence += (
-            f" Were they not missing at random, the fitted gain could lie from {low} to {high} ({bounds['method']})."
-        )
+        reach = f"would still be {low}" if low == high else f"could lie from {low} to {high}"
+        sentence += f" Were they not missing at random, the fitted gain {reach} ({bounds['method']})."
     yield sentence
 
 

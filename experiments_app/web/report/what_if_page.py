@@ -16,6 +16,8 @@ from experiments_app.web.study_views import Request, study_view
 from . import report_tables
 from .report_page import shown_decision
 
+FINEST = 1e-5  # of its level: a curve that moves less than this is flat but for rounding
+
 
 @study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
@@ -45,7 +47,8 @@ def _answer(design: Design, formula: str, found: dict[str, Any], own: dict[str, 
         charts.response_figure(axes, figures.typeset(formula), picture, best, None, narrow=narrow)
         for narrow in (False, True)
     ]
-    scale = max(abs(found["expected"]), abs(found["current"]))
+    means = [found["expected"], *(mean for curve in found["slices"] for mean in curve["mean"] if mean is not None)]
+    scale = max(max(means) - min(means), abs(found["expected"]) * FINEST)
     return {
         "moved": found["best"] != own,
         "best": "the control" if is_control else figures.treatment(design, found["best"]),
