@@ -63,7 +63,9 @@ def test_a_held_batch_shows_its_rows_and_closes_once_corrected(owner, study, pre
     assert f"9 {rows[8]['assignment_id']} 250000" in read("study", study)
     press("batch-close", study, 1, recheck="")
     assert fresh(study).status == "review"
+    assert ("Winsorise" in read("study", study), "Check again" in read("study", study)) == (True, False)
     upload(study, owner, results(rows), replace=True)
+    assert ("Winsorise" in read("study", study), "Check again" in read("study", study)) == (False, True)
     press("batch-close", study, 1, recheck="")
     assert fresh(study).current_batch == 2
 

@@ -85,7 +85,7 @@ def test_the_page_waits_for_the_analysis_and_says_if_no_worker_is_there(client, 
     study = launched(owner)
     upload(study, owner, results(sheet_rows(study)))
     progress = address("study-progress", study)
-    assert "is not answering" in words(client.get(progress, follow=True))
+    assert "is not running analyses" in words(client.get(progress, follow=True))
     worker.sweep()
     assert client.get(progress).status_code == 204
     worker.run_owed_jobs()

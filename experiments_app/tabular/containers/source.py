@@ -103,7 +103,7 @@ class DelimitedText:
             if len(line) == MAX_LINE:
                 raise UnreadableFile(f"The file has a line of {MAX_LINE:,} characters or more, which is the limit.")
             if "\0" in line:
-                raise UnreadableFile(f"The file holds null bytes, so it is damaged or is not text. {SAVE_AS_CSV}")
+                raise UnreadableFile(f"The file is damaged, or is not text. {SAVE_AS_CSV}")
             # A byte-order mark starts the file, and also each file that was joined on to it.
             yield line.removeprefix("\ufeff")
 
