@@ -11,6 +11,10 @@ GUESS = {"level": 20, "spread": 2, "effect": 6, "studies": 4}
 
 @pytest.fixture
 def brief(monkeypatch):
+    shorten(monkeypatch)
+
+
+def shorten(monkeypatch):
     """Keeps four of a rehearsal's real chunks: the first two and the last two."""
     planned = engine.plan_chunks
     monkeypatch.setattr(engine, "plan_chunks", lambda *given: (chunks := planned(*given))[:2] + chunks[2:][-2:])
