@@ -22,11 +22,12 @@ from experiments_app.models import (
     Treatment,
     Unit,
     Upload,
+    bulk,
 )
 
 # Several missed beats, so that a busy database is not taken for a dead worker.
 WORKER_SILENCE = timedelta(seconds=30)
-ROWS_PER_FETCH = 20_000
+LONGEST_SHOWN_MENU = 1_000
 
 
 def batches(study: Study) -> QuerySet[Batch]:
@@ -85,10 +86,15 @@ def treatments(batch: Batch) -> QuerySet[Treatment]:
     return Treatment.objects.filter(pk__range=batch.keys).order_by("pk")
 
 
+def has_long_menu(batch: Batch) -> bool:
+    """Too long for a page. The classic rule can give every row a treatment of its own."""
+    return Treatment.objects.filter(pk=batch.first_key + LONGEST_SHOWN_MENU).exists()
+
+
 def packing_list(study: Study, batch: Batch) -> list[dict[str, Any]]:
     """How many rows get each treatment, from the lowest treatment up."""
     rows: Counter[tuple[float, ...]] = Counter()
-    for levels, count in treatments(batch).filter(rows__gt=0).values_list("levels", "rows"):
+    for levels, count in zip(*bulk.columns(treatments(batch).filter(rows__gt=0), "levels", "rows"), strict=True):
         rows[tuple(levels)] += count
     names = [factor.name for factor in study.design.factors]
     return [{"treatment": dict(zip(names, levels, strict=True)), "rows": rows[levels]} for levels in sorted(rows)]
@@ -114,4 +120,5 @@ def roster_groups(study: Study) -> Counter[tuple[str, str, int | None]]:
 def units(study: Study, *fields: str) -> Iterator[tuple[Any, ...]]:
     """These fields of every unit, in the order in which they were added."""
     for file in roster_files(study):
-        yield from Unit.objects.filter(pk__range=file.keys).order_by("pk").values_list(*fields).iterator(ROWS_PER_FETCH)
+        for chunk in bulk.chunks(Unit.objects.filter(pk__range=file.keys).order_by("pk"), *fields):
+            yield from zip(*chunk, strict=True)

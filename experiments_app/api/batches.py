@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.exceptions import ValidationError
+from rest_framework.fields import BooleanField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -29,11 +30,15 @@ XLSX = {(200, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet
 class OneBatch(StudyEndpoint):
     needs = {"GET": Ability.FOLLOW}
 
-    @documented("get_batch", {200: BatchDetailSerializer})
+    @documented("get_batch", {200: BatchDetailSerializer}, parameters=[OpenApiParameter("whole", bool)])
     def get(self, request: Request, number: int, **path: Any) -> Response:
-        """The batch, with its counts for each stratum and for each treatment."""
-        batch = queries.batch(self.study, number)
-        return Response(BatchDetailSerializer(batch, context={"can": access.can(self.study)}).data)
+        """The batch, with its counts for each stratum and for each treatment.
+
+        Unless `whole` is true, `strata` is null above 200 strata and `packing` above 1,000 treatments.
+        """
+        whole = request.GET.get("whole") in BooleanField.TRUE_VALUES
+        batch, context = queries.batch(self.study, number), {"can": access.can(self.study), "whole": whole}
+        return Response(BatchDetailSerializer(batch, context=context).data)
 
 
 class SheetFile(StudyEndpoint):
@@ -90,8 +95,11 @@ class SheetLists(StudyEndpoint):
         "list_sheet", {200: OpenApiTypes.OBJECT}, parameters=[OpenApiParameter("by", enum=["stratum", "cluster"])]
     )
     def get(self, request: Request, number: int, **path: Any) -> Response:
-        """The sheet's `header`, and in `lists` the rows of each stratum or cluster."""
-        header, lists = downloads.sheet_lists(self.study, queries.batch(self.study, number), request.GET.get("by"))
+        """The sheet's `header`, and in `lists` the rows of each stratum or cluster. It is for up to 20,000 rows."""
+        batch = queries.batch(self.study, number)
+        if batch.size > sheets.MOST_LISTED:
+            raise ValidationError({"batch": f"Lists have at most {sheets.MOST_LISTED:,} rows. Download sheet.csv."})
+        header, lists = downloads.sheet_lists(self.study, batch, request.GET.get("by"))
         return Response({"header": header, "lists": lists})
 
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from experiments_app import access, histories, queries
+from experiments_app import access, headcounts, queries
 from experiments_app.engine import Design
 from experiments_app.models import Batch, Decision, Protocol, Study, Upload
 
@@ -62,11 +62,13 @@ class BatchDetailSerializer(BatchSerializer):
     class Meta(BatchSerializer.Meta):
         fields = [*BatchSerializer.Meta.fields, "strata", "packing"]
 
-    def get_strata(self, batch: Batch) -> list[dict[str, Any]]:
-        return histories.counts_by_stratum(batch.study, batch)
+    def get_strata(self, batch: Batch) -> list[dict[str, Any]] | None:
+        count = headcounts.of_batch(batch.study, batch, whole=self.context["whole"])
+        return count.listed if len(count.listed) == count.strata else None
 
-    def get_packing(self, batch: Batch) -> list[dict[str, Any]]:
-        return queries.packing_list(batch.study, batch)
+    def get_packing(self, batch: Batch) -> list[dict[str, Any]] | None:
+        shown = self.context["whole"] or not queries.has_long_menu(batch)
+        return queries.packing_list(batch.study, batch) if shown else None
 
 
 class VoidedBatchSerializer(serializers.ModelSerializer[Batch]):

@@ -1,7 +1,7 @@
 """The data file: a row for each assignment."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, product
+from itertools import chain, compress, product
 
 import numpy as np
 from django.db.models import Q
@@ -9,10 +9,12 @@ from django.http import StreamingHttpResponse
 from numpy.typing import NDArray
 
 from experiments_app import histories, queries
-from experiments_app.models import Batch, Study
-from experiments_app.tabular import number_text, text_cell
+from experiments_app.models import Study
+from experiments_app.tabular import text_cell
+from experiments_app.tabular.output.writing import number_texts
 
 from .responses import csv_response
+from .stretches import Stretch, stretches
 
 FLAGS = ("late", "corrected", "imputed", "skipped")
 _FLAG_TEXTS = np.array([" ".join(compress(FLAGS, bits[::-1])) for bits in product((0, 1), repeat=len(FLAGS))], object)
@@ -30,51 +32,42 @@ def data_table(study: Study) -> tuple[list[str], Iterator[Sequence[str]]]:
     header += [*(measure.name for measure in design.measures), "objective"]
     if layout := design.roster:
         header += [*filter(None, [layout.id, layout.stratum, layout.cluster]), *layout.covariates]
-    rows = (row for batch in queries.batches(study) for row in _rows(study, batch, flagged))
-    return header + ["flags"] * flagged, rows
+    parts = [stretch for batch in queries.batches(study) for stretch in stretches(batch)]
+    return header + ["flags"] * flagged, chain.from_iterable(_rows(study, stretch, flagged) for stretch in parts)
 
 
-def _rows(study: Study, batch: Batch, flagged: bool) -> Iterator[Sequence[str]]:
-    design, sheet = study.design, histories.sheet(study, batch)
-    stored = histories.by_name(design, histories.values(design, batch, study.revision))
+def _rows(study: Study, stretch: Stretch, flagged: bool) -> Iterator[Sequence[str]]:
+    """At the revision that `study` was read with, whatever has been uploaded or retracted since."""
+    design, layout = study.design, study.design.roster
+    results, flags = _results(study, stretch)
+    fields = ["unit__label", "unit__stratum", "unit__cluster", "unit__covariates"] if layout else []
+    (codes, *units), (arms, levels, chances), choice = stretch.read(["code", *fields], ["arm", "levels", "probability"])
+    treatments, stored = np.array(levels, dtype=float), histories.by_name(design, results)
     values = stored | design.completed(stored)
     columns: list[Iterable[str]] = [
-        queries.assignments(batch).values_list("code", flat=True).iterator(queries.ROWS_PER_FETCH),
-        [str(batch.number)] * batch.size,
-        sheet.menu.arm.astype(object)[sheet.choice],
-        *(_texts(column)[sheet.choice] for column in [*sheet.menu.treatments.T, sheet.menu.probability]),
-        *map(_texts, [*values.values(), design.objective_values(sheet.treatments, values)]),
-        *_unit_columns(study, batch),
+        codes,
+        [str(stretch.batch.number)] * len(codes),
+        np.array(arms, object)[choice],
+        *(number_texts(column)[choice] for column in [*treatments.T, np.array(chances)]),
+        *map(number_texts, [*values.values(), design.objective_values(treatments[choice], values)]),
     ]
+    if layout:
+        *names, covariates = units
+        columns += (map(text_cell, each) for each in compress(names, [layout.id, layout.stratum, layout.cluster]))
+        columns += map(number_texts, np.array(covariates, dtype=float).T)
     if flagged:
         skipped = np.any([np.isnan(stored[name]) & ~np.isnan(values[name]) for name in stored], axis=0)
-        columns.append(_flags(study, batch, skipped))
+        columns.append(_FLAG_TEXTS[2 ** np.arange(len(FLAGS)) @ np.vstack([flags, skipped])])
     return zip(*columns, strict=True)
 
 
-def _unit_columns(study: Study, batch: Batch) -> list[Iterable[str]]:
-    layout = study.design.roster
-    if layout is None:
-        return []
-    stored = queries.assignments(batch).values_list("unit__label", "unit__stratum", "unit__cluster", "unit__covariates")
-    *names, covariates = zip(*stored, strict=True)
-    used = compress(names, [layout.id, layout.stratum, layout.cluster])
-    return [*(map(text_cell, column) for column in used), *map(_texts, np.array(covariates, dtype=float).T)]
-
-
-def _flags(study: Study, batch: Batch, skipped: NDArray[np.bool_]) -> NDArray[np.object_]:
-    """Of the values that count: first given after the close, changed since, declared zero, or zero by skip logic."""
-    latest = np.full((len(study.design.measures), batch.size), np.nan)
-    late, corrected, imputed = np.zeros((3, *latest.shape), dtype=bool)
-    for upload, cells, given in histories.observations(batch, study.revision):
+def _results(study: Study, stretch: Stretch) -> tuple[histories.Values, NDArray[np.bool_]]:
+    """The values that count, and the rows with one first given after the close, changed since, or declared zero."""
+    batch, latest = stretch.batch, np.full((len(study.design.measures), len(stretch.rows)), np.nan)
+    late, corrected, imputed = flags = np.zeros((3, *latest.shape), dtype=bool)
+    for upload, cells, given in histories.observations(batch, study.revision, stretch.rows):
         new = np.isnan(latest[cells]) | imputed[cells]
         late[cells] |= new & bool(batch.closed_at and (upload.revision or 0) > (batch.closed_revision or 0))
         corrected[cells] |= ~new & (latest[cells] != given)
         latest[cells], imputed[cells] = given, upload.imputed
-    flags = np.array([late.any(0), corrected.any(0), imputed.any(0), skipped])
-    return _FLAG_TEXTS[2 ** np.arange(len(FLAGS)) @ flags]
-
-
-def _texts(numbers: NDArray[np.float64]) -> NDArray[np.object_]:
-    distinct, which = np.unique(numbers, return_inverse=True)
-    return np.array([number_text(number) for number in distinct.tolist()], dtype=object)[which]
+    return latest, np.asarray(flags.any(axis=1))

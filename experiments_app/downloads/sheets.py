@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from django.http import FileResponse, Http404, StreamingHttpResponse
 
 from experiments_app import queries
@@ -15,8 +18,10 @@ from experiments_app.tabular.output.exports import TOOLS, Export, decimal_text, 
 from experiments_app.tabular.output.xlsform import XlsForm
 
 from .responses import csv_response, file_name, text_response
+from .stretches import Stretch, stretches
 
 EXCEL_ROWS = 2**20 - 1  # below the header
+MOST_LISTED = 20_000  # rows at once: some 600 printed pages, and about what a browser lays out without stalling
 
 
 def sheet_csv(study: Study, batch: Batch) -> StreamingHttpResponse:
@@ -28,18 +33,22 @@ def sheet_xlsx(study: Study, batch: Batch) -> FileResponse:
         raise Http404(f"Excel holds at most {EXCEL_ROWS:,} rows. Download the sheet as CSV.")
     packing = [[*entry["treatment"].values(), entry["rows"]] for entry in queries.packing_list(study, batch)]
     factors = [factor.name for factor in study.design.factors]
-    book = workbook({"Sheet": _table(study, batch, float, str), "Packing": ([*factors, "rows"], packing)})
+    header, rows = _table(study, batch, float, str)
+    numbered = ((code, int(row), *cells) for code, row, *cells in rows)
+    book = workbook({"Sheet": (header, numbered), "Packing": ([*factors, "rows"], packing)})
     return FileResponse(book, as_attachment=True, filename=file_name(study, f"{_title(batch)}.xlsx"))
 
 
-def sheet_lists(study: Study, batch: Batch, by: str | None) -> tuple[list[str], dict[str, list[list[str]]]]:
+def sheet_lists(
+    study: Study, batch: Batch, by: str | None, part: range | None = None
+) -> tuple[list[str], dict[str, list[list[str]]]]:
     """The header, and the rows of each "stratum" or "cluster". One list under "" if the roster has no such column."""
-    header, rows = _table(study, batch, number_text, str)
+    header, rows = _table(study, batch, number_text, str, part)
     column = getattr(study.design.roster, by, None) if by in ("stratum", "cluster") else None
     at = header.index(column) if column else None
     lists = defaultdict(list)
     for row in rows:
-        lists["" if at is None else row[at]].append(list(map(str, row)))
+        lists["" if at is None else row[at]].append(list(row))
     return header, dict(sorted(lists.items()))
 
 
@@ -56,8 +65,7 @@ def tool_sheet(study: Study, batch: Batch, tool: str, link: str = "") -> Streami
     """Raises BadLink if the tool takes personal links and `link` cannot be made into them."""
     export = tool_export(study, tool)
     header, rows = _table(study, batch, decimal_text, str)
-    places = [0, *(header.index(name) for name in export.names)]
-    lines = export.lines(([str(row[at]) for at in places] for row in rows), link)
+    lines = export.lines(map(itemgetter(0, *map(header.index, export.names)), rows), link)
     # A form looks for one name, whichever batch is out.
     name = f"{attachment(study)}{'' if export.tool.xlsform else f'batch{batch.number}'}"
     return text_response(f"{name}.{'tab' if export.tool.tabs else 'csv'}", lines)
@@ -116,23 +124,23 @@ def _title(batch: Batch) -> str:
 
 
 def _table(
-    study: Study, batch: Batch, number: Callable[[float], Any], text: Callable[[str], str]
+    study: Study, batch: Batch, number: Callable[[float], Any], text: Callable[[str], str], rows: range | None = None
 ) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
-    layout, first_key = study.design.roster, batch.first_key
-    entries = [(*map(number, levels), arm) for levels, arm in queries.treatments(batch).values_list("levels", "arm")]
-    ending = [*(factor.name for factor in study.design.factors), "arm"]
-    if layout is None:
-        stored = queries.assignments(batch).values_list("code", "treatment_id").iterator(queries.ROWS_PER_FETCH)
-        rows = ((code, row, *entries[key - first_key]) for row, (code, key) in enumerate(stored, 1))
-        return ["assignment_id", "row", *ending], rows
-
     shown = _described(study)
+    fields = ["unit__label", "unit__stratum", "unit__cluster", "unit__carried"] if study.design.roster else []
 
-    def with_units() -> Iterator[tuple[Any, ...]]:
-        fields = ["code", "treatment_id", "unit__carried", "unit__label", "unit__stratum", "unit__cluster"]
-        stored = queries.assignments(batch).values_list(*fields).iterator(queries.ROWS_PER_FETCH)
-        for row, (code, key, carried, *cells) in enumerate(stored, 1):
-            cells += carried
-            yield code, row, *(text(cells[at]) for at in shown.values()), *entries[key - first_key]
+    def cells(stretch: Stretch) -> Iterator[tuple[Any, ...]]:
+        (codes, *units), (levels, arms), choice = stretch.read(["code", *fields], ["levels", "arm"])
+        if units:
+            units[-1:] = map(list, zip(*units[-1], strict=True))  # a column for each carried cell
+        menu = [*(list(map(number, column)) for column in zip(*levels, strict=True)), arms]
+        return zip(
+            codes,
+            map(str, range(stretch.rows.start + 1, stretch.rows.stop + 1)),
+            *(map(text, units[at]) for at in shown.values()),
+            *(np.array(column, object)[choice].tolist() for column in menu),
+            strict=True,
+        )
 
-    return ["assignment_id", "row", *shown, *ending], with_units()
+    header = ["assignment_id", "row", *shown, *(factor.name for factor in study.design.factors), "arm"]
+    return header, chain.from_iterable(map(cells, stretches(batch, rows)))

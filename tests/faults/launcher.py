@@ -11,6 +11,7 @@ import tempfile
 import time
 from datetime import timedelta
 from functools import wraps
+from itertools import islice
 from pathlib import Path
 
 # Processes are forked from one that has loaded the libraries, which saves seconds on each of hundreds of starts.
@@ -72,7 +73,7 @@ def _probe():
     worker.RUNNERS[Job.Kind.DECIDE] = _traced("decision", worker.RUNNERS[Job.Kind.DECIDE])
     narrowing.decide = _traced("engine", _raising(narrowing.decide))
     sheets.write_rows = _traced("sheet", sheets.write_rows)
-    responses.csv_lines = _held_after_header(responses.csv_lines)
+    responses.csv_lines = _troubled(responses.csv_lines)
 
 
 def _note(stretch, mark):
@@ -101,11 +102,16 @@ def _traced(stretch, function):
     return traced
 
 
-def _held_after_header(csv_lines):
+def _troubled(csv_lines):
+    from django.db import OperationalError
+
     def held(*arguments):
         lines = csv_lines(*arguments)
         yield next(lines)
         _hold("download")
+        yield from islice(lines, 8)
+        if Path("download fails").exists():
+            raise OperationalError("a fault put here by a test")
         yield from lines
 
     return held

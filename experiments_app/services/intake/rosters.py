@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from experiments_app import histories, queries
+from experiments_app import headcounts, queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
 from experiments_app.engine.specification.fieldwork import RosterLayout
@@ -95,7 +95,7 @@ def add_units(
         if study.status == Study.Status.WAITING:
             batches.reconsider(study)
         record(study, user, "units_added", **seen.counts)
-    histories.roster(study)  # packs it now, so that no sheet waits for that
+    headcounts.of_roster(study)  # packs and counts it now, so that no sheet or page waits for that
     return seen.counts
 
 

@@ -1,7 +1,7 @@
 """Storing a file of results."""
 
-from experiments_app import queries
-from experiments_app.models import Study, Upload, User
+from experiments_app import headcounts, queries
+from experiments_app.models import Batch, Study, Upload, User
 from experiments_app.services.changes import WrongStatus, locked
 from experiments_app.tabular import Choices, UnreadableFile
 
@@ -23,6 +23,8 @@ def upload_results(
                 seen = _catch_up(study, upload, seen, consent)
             study.reading = choices.remembered(seen.answers.signatures)
             _publish(study, user, upload, seen)
+    for batch in queries.batches(study).filter(status=Batch.Status.OPEN):
+        headcounts.of_batch(study, batch)  # counted now, so that no page waits for that
     return upload
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments_app.tabular.layout.header import fold
 
-from .writing import csv_lines, text_cell
+from .writing import csv_lines, in_chunks, text_cell
 
 ID = "assignment_id"
 KEY = "assignment_key"  # the id again: SurveyCTO indexes a column whose name ends in _key
@@ -151,15 +151,20 @@ class Export:
         personal = self._linker(link) if tool.links else None
         header = [*tool.ids, *[LABEL] * tool.xlsform, *self.columns, *["link"] * tool.links]
         sources = [places.get(name or "") for name in self.columns.values()]
+        described = [places[name] for name in self.described]
 
-        def cells(row: Sequence[str]) -> list[str]:
-            made = [row[0].replace("-", tool.hyphen)] * len(tool.ids)
+        def cells(chunk: list[Sequence[str]]) -> Iterator[Sequence[str]]:
+            given = list(zip(*chunk, strict=True))
+            made = [[code.replace("-", tool.hyphen) for code in given[0]]] * len(tool.ids)  # an id is never a formula
             if tool.xlsform:
-                made.append(plain(" · ".join(filter(None, (row[places[name]] for name in self.described)))) or row[0])
-            made += [" ".join(row[at].split()) if at else "" for at in sources]
-            return [*map(text_cell, made), *([personal(row)] if personal else [])]
+                made.append([_label(row[0], [row[at] for at in described]) for row in chunk])
+            made += [_one_line(given[at]) if at else [""] * len(chunk) for at in sources]
+            return zip(*made, *([map(personal, chunk)] if personal else []), strict=True)
 
-        return map(_tab_line, chain([header], map(cells, rows))) if tool.tabs else csv_lines(header, map(cells, rows))
+        chunks = map(cells, in_chunks(rows))
+        return (
+            map(_tab_lines, chain([[header]], chunks)) if tool.tabs else csv_lines(header, chain.from_iterable(chunks))
+        )
 
     def _linker(self, link: str) -> Callable[[Sequence[str]], str]:
         """Fills in each answer of the link that is a column's name, or SurveyMonkey's [name_value]."""
@@ -194,6 +199,17 @@ def _stem(name: str) -> str:
     return stem if stem[:1].isalpha() else f"v_{stem}".rstrip("_")
 
 
-def _tab_line(cells: Sequence[str]) -> str:
+def _label(code: str, described: list[str]) -> str:
+    return text_cell(plain(" · ".join(filter(None, described))) or code) if described else code
+
+
+def _one_line(column: Sequence[str]) -> list[str]:
+    """Each distinct cell is cleaned once."""
+    cleaned = {cell: text_cell(" ".join(cell.split())) for cell in set(column)}
+    return [cleaned[cell] for cell in column]
+
+
+def _tab_lines(rows: Iterable[Sequence[str]]) -> str:
     """Nothing is quoted in a tab file, but a spreadsheet would unwrap a cell that looks quoted, and run it."""
-    return "\t".join(f"'{cell}" if cell.startswith('"') else cell for cell in cells) + "\r\n"
+    lines = "".join("\t".join(cells) + "\r\n" for cells in rows)
+    return re.sub(r'"(?<![^\t\n]")', "'\"", lines)

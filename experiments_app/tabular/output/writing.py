@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
+import numpy as np
 import xlsxwriter
+from numpy.typing import NDArray
 
 CHUNK_ROWS = 2_000  # about 100 kB: few enough writes to be fast, small enough to stream
 EXCEL_ROWS = 2**20
@@ -22,18 +24,27 @@ Rows = Iterable[Sequence[str | float | None]]
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     """Chunks of a CSV file. The header is made safe here; pass users' text in the rows through `text_cell`."""
-    remaining = iter(rows)
-    chunk: list[Sequence[str]] = [[text_cell(name) for name in header]]
-    while chunk:
+    for chunk in chain([[list(map(text_cell, header))]], in_chunks(rows)):
         buffer = io.StringIO()
         csv.writer(buffer).writerows(chunk)
         yield buffer.getvalue()
-        chunk = list(islice(remaining, CHUNK_ROWS))
+
+
+def in_chunks(rows: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, CHUNK_ROWS)):
+        yield chunk
 
 
 def number_text(value: float) -> str:
     """The shortest digits that read back as this number; blank for NaN."""
     return "" if math.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def number_texts(numbers: NDArray[np.float64]) -> NDArray[np.object_]:
+    """The `number_text` of each, worked out once for each distinct number."""
+    distinct, which = np.unique(numbers, return_inverse=True)
+    return np.array(list(map(number_text, distinct.tolist())), dtype=object)[which]
 
 
 def text_cell(text: str) -> str:
