@@ -83,6 +83,7 @@ def test_a_roster_that_replaces_another_leaves_nothing_of_it(owner):
 
 def test_ids_are_found_in_every_file_and_run_of_the_roster(owner, monkeypatch):
     monkeypatch.setattr(bulk, "ROWS_PER_FETCH", 7)
+    monkeypatch.setattr(bulk, "ROWS_PER_TRANSACTION", 7)
     add_farms(study := draft(owner, roster=LAYOUT), owner, range(45))
     add_farms(study, owner, range(45, 80))
     batches.launch(study=fresh(study), user=owner)

@@ -1,6 +1,7 @@
 import pytest
 
 from experiments_app.tabular import BadChoice, Choices, Field
+from experiments_app.tabular.layout import table
 from tests.tabular.reading import asked, clean, column, read, values
 
 
@@ -141,3 +142,12 @@ def test_minus_one_is_a_code_unless_it_is_the_tail_of_its_column():
 
 def test_a_price_list_may_end_in_99():
     assert asked(column([0, 49, 99] * 10)) == []
+
+
+def test_a_column_with_more_texts_than_are_remembered_reads_the_same(monkeypatch):
+    monkeypatch.setattr(table, "BLOCK", 7)
+    monkeypatch.setattr(table, "MOST_REMEMBERED", 5)
+    cells = [at % 11 if at % 10 else "many" for at in range(60)]
+    answers = column(cells)
+    assert values(answers) == [None if cell == "many" else cell for cell in cells]
+    assert (answers.unmapped, len(answers.problems)) == ({"y": {"many": 6}}, 6)

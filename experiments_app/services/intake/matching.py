@@ -1,7 +1,7 @@
 """Which row of which sheet each id in a file means."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, repeat
@@ -65,12 +65,15 @@ class Matcher:
             yield Problem(row, self.answers.id_column, "unknown", f"Row {row}: {quoted(text)} {cause}")
 
     @cached_property
+    def _roster(self) -> list[histories.Labels]:
+        return list(histories.unit_labels(self.study))
+
+    @cached_property
     def _known(self) -> tuple[list[str], list[str]]:
         """Every id as it is compared, and as it is written."""
-        ids = [label for _, labels in histories.unit_labels(self.study) for label in labels]
-        for batch in self._issued:
-            ids += self.study.id_scheme.ids(batch.first_serial + np.arange(batch.size))
-        return [text if text.isupper() else text.upper() for text in ids], ids
+        labels = [label for _, run in self._roster for label in run]
+        issued = [self.study.id_scheme.ids(batch.first_serial + np.arange(batch.size)) for batch in self._issued]
+        return list(chain(map(str.upper, labels), *issued)), list(chain(labels, *issued))
 
     def _hint(self, text: str, listed: int) -> str:
         compared, written = self._known
@@ -84,8 +87,12 @@ class Matcher:
 
     def _match_units(self, records: NDArray[np.intp]) -> None:
         keys = id_keys([self.answers.ids[at] for at in records.tolist()])
-        self._units[records] = units = self._units_with(keys)
+        # Most files are for the latest sheet, which spares them the rest of the roster.
+        self._units[records] = units = _units_with(keys, map(histories.labels_on, self._issued[-1:]))
         strays = {int(records[at]): keys[at] for at in np.flatnonzero(units < 0).tolist()}
+        if strays:
+            self._units[list(strays)] = _units_with(list(strays.values()), self._roster)
+            strays = {at: key for at, key in strays.items() if self._units[at] < 0}
         if erased := Erased(self.study):
             self.erased[list(strays)] = [erased.has(key) for key in strays.values()]
         self._restore_zeros({at: key for at, key in strays.items() if key.isdecimal() and not self.erased[at]})
@@ -103,18 +110,6 @@ class Matcher:
             message = "These units were in several batches. Which is this file for?"
             self.questions.append(Question("batch", message, options))
 
-    def _units_with(self, keys: list[str]) -> NDArray[np.int64]:
-        """The unit that each key belongs to, or -1. Most files are for the latest sheet, which spares the rest."""
-        places: dict[str, int] = {}
-        firsts = np.fromiter(map(places.setdefault, keys, count()), np.int64, len(keys))
-        units = np.full(len(keys), -1)
-        for stored, labels in chain(map(histories.labels_on, self._issued[-1:]), histories.unit_labels(self.study)):
-            found = np.fromiter(map(places.get, id_keys(labels), repeat(-1)), np.int64, len(labels))
-            units[found[found >= 0]] = stored[found >= 0]
-            if np.count_nonzero(units >= 0) == len(places):
-                break
-        return units[firsts]
-
     def _serials_in(self, batch: Batch) -> NDArray[np.int64]:
         """The serial number in this batch of the unit at each place on the roster, or -1."""
         assigned = histories.unit_places(self.study, histories.drawn_rows(self.study, batch)["unit_id"])
@@ -127,7 +122,7 @@ class Matcher:
         if not numbers or self.choices.zeros == "no":
             return
         padded = defaultdict(list)
-        for stored, labels in histories.unit_labels(self.study):
+        for stored, labels in self._roster:
             for key, label, unit in zip(id_keys(labels), labels, stored.tolist(), strict=True):
                 if key.startswith("0") and key.isdecimal():
                     padded[key.lstrip("0") or "0"].append((label, unit))
@@ -140,3 +135,14 @@ class Matcher:
                 f"row {self.answers.rows[at]} has {quoted(numbers[at])}, and the roster has {quoted(label)}."
             )
             self.questions.append(Question("zeros", message, ZEROS))
+
+
+def _units_with(keys: list[str], runs: Iterable[histories.Labels]) -> NDArray[np.int64]:
+    """The unit, among these, that each key belongs to, or -1."""
+    places: dict[str, int] = {}
+    firsts = np.fromiter(map(places.setdefault, keys, count()), np.int64, len(keys))
+    units = np.full(len(keys), -1)
+    for stored, labels in runs:
+        found = np.fromiter(map(places.get, id_keys(labels), repeat(-1)), np.int64, len(labels))
+        units[found[found >= 0]] = stored[found >= 0]
+    return units[firsts]

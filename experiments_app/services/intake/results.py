@@ -2,9 +2,9 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -34,15 +34,16 @@ def staged(study: Study, user: User, name: str, *, imputed: bool = False) -> Ite
 
 def write(upload: Upload, batch: Batch, values: histories.Values, chosen: NDArray[np.bool_]) -> None:
     """The caller saves the upload, which keeps count of its observations."""
-    rows, measures = np.nonzero(chosen.T)
-    keys = batch.first_key + rows
-    bulk.insert(
-        Observation,
-        ["upload_id", "assignment_id", "outcome", "value"],
-        zip(repeat(upload.pk), keys.tolist(), measures.tolist(), values[measures, rows].tolist()),
-    )
-    if len(rows):
-        upload.given[str(batch.pk)] = upload.given.get(str(batch.pk), 0) + len(rows)
+
+    def runs() -> Iterator[Iterable[tuple[int, int, int, float]]]:
+        for start in range(0, batch.size, bulk.ROWS_PER_TRANSACTION):
+            rows, measures = np.nonzero(chosen.T[start : start + bulk.ROWS_PER_TRANSACTION])
+            keys, given = batch.first_key + start + rows, values[measures, start + rows]
+            yield zip(repeat(upload.pk), keys.tolist(), measures.tolist(), given.tolist())
+
+    bulk.insert(Observation, ["upload_id", "assignment_id", "outcome", "value"], chain.from_iterable(runs()))
+    if count := int(chosen.sum()):
+        upload.given[str(batch.pk)] = upload.given.get(str(batch.pk), 0) + count
 
 
 def publish(study: Study, user: User, upload: Upload, counts: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, count, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,13 @@ from experiments_app.tabular.findings import Problem, Question, quoted
 from .header import Header, check_width, fold
 from .remarks import BARE_SUMMARY, SUMMARY, Remarks
 
+BLOCK = 20_000  # rows whose cells are numbered together
+MOST_REMEMBERED = 100_000  # texts of a column; one with more hardly repeats itself, and looking doubles its memory
+
 
 @dataclass(frozen=True)
 class Column:
-    """Row i holds `texts[index[i]]`, so that each distinct text is stored and parsed once."""
+    """Row i holds `texts[index[i]]`, so that a text that many rows share is stored and parsed once."""
 
     label: str
     texts: list[str]
@@ -41,6 +44,29 @@ class Column:
         top = np.minimum(np.searchsorted(rows, first[merge]), rows.size - 1)
         inside = (first[merge] <= rows) & (rows <= last[merge]) & (rows[top] == first[merge])
         return replace(self, index=np.where(inside, self.index[top], self.index)).take(np.ones(rows.size, bool))
+
+
+class _Gatherer:
+    """Makes a column of the cells that are put in `waiting`."""
+
+    def __init__(self, label: str) -> None:
+        self.waiting: list[str] = []
+        self._label, self._index = label, array("i")
+        self._texts: list[str] = []
+        self._places: dict[str, int] = {}
+
+    def settle(self) -> None:
+        if len(self._places) > MOST_REMEMBERED:
+            self._places.clear()
+        new = list(filterfalse(self._places.__contains__, dict.fromkeys(self.waiting)))
+        self._places.update(zip(new, count(len(self._texts))))
+        self._texts += new
+        self._index.extend(map(self._places.__getitem__, self.waiting))
+        self.waiting.clear()
+
+    def column(self) -> Column:
+        self.settle()
+        return Column(self._label, self._texts, np.asarray(self._index))
 
 
 @dataclass(frozen=True)
@@ -73,7 +99,8 @@ def read_table(
     judge = _Judge(header, id_column, labels, own_ids is not None)
     id_at, width = judge.positions[0], len(header.cells)
     id_heading = header.cells[id_at].strip().lower()
-    kept: list[tuple[int, dict[str, int], array[int]]] = [(header.labels[label], {}, array("i")) for label in labels]
+    gatherers = [_Gatherer(label) for label in labels]
+    kept = [(header.labels[label], each.waiting) for label, each in zip(labels, gatherers, strict=True)]
     ids: list[str] = []
     rows, widths, remarks = array("q"), array("i"), Remarks()
     problems: list[Problem] = []
@@ -100,9 +127,12 @@ def read_table(
         ids.append(plain_id(key) if id_column else "")
         rows.append(row)
         widths.append(length)
-        for at, distinct, index in kept:
-            index.append(distinct.setdefault(cells[at] if at < length else "", len(distinct)))
-    columns = [Column(label, list(texts), np.asarray(at)) for label, (_, texts, at) in zip(labels, kept, strict=True)]
+        for at, waiting in kept:
+            waiting.append(cells[at] if at < length else "")
+        if not len(ids) % BLOCK:
+            for each in gatherers:
+                each.settle()
+    columns = [each.column() for each in gatherers]
     aside, questions = remarks.judge(ids, rows, id_at, len(header.labels), own_ids or {})
     keep = ~np.isin(np.arange(len(ids)), list(aside))
     table = Table(ids, np.asarray(rows), columns, problems, set_aside + Counter(aside.values()), questions)
