@@ -55,8 +55,8 @@ def test_wild_values_are_listed_and_winsorising_settles_them(rows, value):
 
 
 def test_a_misplaced_decimal_point_is_wild_beside_a_short_tail_but_not_beside_a_long_one():
-    yields = np.where(X == -1, 1.5, 4 + 4 * LUCK)
-    (concern,) = review(batch(X, y=np.where(ROWS == 7, 32.8, yields)))
+    yields = np.where(X == -1, 2.4, 5 + 4 * LUCK)
+    (concern,) = review(batch(X, y=np.where(ROWS == 7, 24.1, yields)))
     assert (concern["kind"], concern["rows"]) == ("wild", [7])
     incomes = np.exp(Y / 10)
     assert review(batch(X, y=np.where(ROWS == 7, 4.1 * incomes.max(), incomes))) == []

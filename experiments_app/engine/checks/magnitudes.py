@@ -15,7 +15,7 @@ WILD_GAP = 8.0  # times as far from the median as the next value: a tail like a 
 TAIL_INDEX = 2
 # Yields and weights have no such tail, and a misplaced decimal point in a poor one leaves a smaller gap.
 SHORT_TAIL = 2.0  # times the median, at most, for all the other values
-SLIP_GAP = 3.0  # times as large as the next value
+SLIP_GAP = 2.0  # times as large as the next value
 MOST_WILD = 0.1  # of the values; more than this are a part of the distribution
 SCALE_GAP = 7.0  # between typical sizes: a bad season and a good one can differ by 4, and units by 10 or more
 SPREAD_GAP = 4.0  # between spreads, which a change of units moves and a shift does not

@@ -32,7 +32,7 @@ def _glance(outcome: Outcome, values: NDArray[np.float64], rows: NDArray[np.int6
     mean, low, high = (float(summary(values)) for summary in (np.nanmean, np.nanmin, np.nanmax))
     if outcome.kind == "binary":
         return Glance(outcome.name, figures.percent(mean), "are yes", [])
-    slips = [f"{_as_typed(values[at])} in row {rows[at]}" for at in wild_rows(values)[:SLIPS_NAMED]]
+    slips = [f"{_as_typed(float(values[at]))} in row {rows[at]}" for at in wild_rows(values)[:SLIPS_NAMED]]
     average = figures.amount(mean, float(np.nanstd(values)), outcome.unit)
     return Glance(outcome.name, average, f"on average, from {_as_typed(low)} to {_as_typed(high)}", slips)
 
