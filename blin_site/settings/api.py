@@ -18,7 +18,10 @@ REST_FRAMEWORK = {
 REST_KNOX = {"TOKEN_TTL": timedelta(days=365)}
 SPECTACULAR_SETTINGS = {
     "TITLE": "BLiN Field API",
-    "DESCRIPTION": "Get a token with `blin token EMAIL` and send it as `Authorization: Token …`.",
+    "DESCRIPTION": (
+        "Create a token under [Account](/accounts/), or with `blin token EMAIL`, "
+        "and send it as `Authorization: Token …`."
+    ),
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",  # the JSON Schema that pydantic writes for the design
     "ENUM_NAME_OVERRIDES": {
@@ -27,6 +30,7 @@ SPECTACULAR_SETTINGS = {
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_SETTINGS": {"deepLinking": False, "syntaxHighlight": False},  # a deep link is a link inside a button
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

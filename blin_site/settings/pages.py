@@ -27,6 +27,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "blin_site.transfer.TransferMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -63,6 +64,8 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True  # so that nothing has to be collected before a first start
+STORAGES = {"staticfiles": {"BACKEND": "blin_site.static_files.Versioned"}}
+WHITENOISE_MAX_AGE = 365 * 24 * 3600  # a file's address changes with its content
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
