@@ -3,7 +3,7 @@ PYTHON ?= python3
 ON_BOTH = tests/services tests/api tests/web tests/team tests/inputs/test_odd_values.py \
 	--ignore tests/api/test_running_server.py
 
-.PHONY: run test test-postgresql faults inputs check requirements
+.PHONY: run test test-postgresql faults inputs speed check requirements
 
 run: .venv/installed
 	.venv/bin/python manage.py serve $(if $(PORT),--port $(PORT))
@@ -19,6 +19,9 @@ faults: .venv/installed-dev
 
 inputs: .venv/installed-dev
 	BLIN_LONG_TESTS=1 .venv/bin/python -m pytest tests/inputs -s
+
+speed: .venv/installed-dev
+	.venv/bin/python -m benchmarks.speed $(OPTIONS)
 
 check: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -3,17 +3,18 @@
 import argparse
 import os
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
-from . import journey, tables
-from .installations import DATABASES, installed
+from . import crowd, journey, offline, rehearsing, tables
+from .installations import DATABASES, POSTGRESQL, bare_place, installed
 from .measures import Recorder, Results
 from .studies import STUDIES
 
 JOURNEY_PARTS = ("upload", "pages", "downloads", "features")
-PARTS = (*JOURNEY_PARTS,)
+PARTS = (*JOURNEY_PARTS, "offline", "readers", "workers")
 
 
 def options() -> argparse.Namespace:
@@ -40,12 +41,33 @@ def run_journeys(recorder: Recorder, studies: list[str]) -> None:
             journey.back_up(recorder, installation)
 
 
+def run_offline(recorder: Recorder, sizes: list[int]) -> None:
+    with tempfile.TemporaryDirectory(prefix="blin-speed-") as folder:
+        place = bare_place(Path(folder))
+        with recorder.surviving("command", "starting"):
+            offline.time_starts(recorder, place)
+        for at_size in (replace(recorder, size=size) for size in sizes):
+            offline.time_check_upload(at_size, place)
+            with at_size.surviving("library", "the library"):
+                offline.time_library(at_size)
+
+
 def run(asked: argparse.Namespace, results: Results) -> None:
     recorder = Recorder(results, tuple(asked.only), asked.patience)
     databases = [name for name in DATABASES if name.lower() in asked.databases]
     for size in sorted(asked.sizes):
         for database in databases if set(asked.only) & set(JOURNEY_PARTS) else []:
             run_journeys(replace(recorder, database=database, size=size), asked.studies)
+    for database in databases if "readers" in asked.only else []:
+        on_it = replace(recorder, database=database, size=min(max(asked.sizes), journey.FLOOR_SIZE))
+        with on_it.surviving("page", "readers"), installed(database) as installation:
+            crowd.time_readers(on_it, installation)
+    if "workers" in asked.only and POSTGRESQL in databases:
+        on_it = replace(recorder, database=POSTGRESQL)
+        with on_it.surviving("API", "workers"), installed(POSTGRESQL, *rehearsing.ONE_PROCESS) as installation:
+            rehearsing.time_workers(replace(on_it, processes=installation.processes), installation)
+    if "offline" in asked.only:
+        run_offline(recorder, sorted(asked.sizes))
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ SHEET = "a.code, a.id, CAST(t.levels AS text), t.arm"
 DATA = "a.code, t.arm, CAST(t.levels AS text), t.probability, o.value"
 SHEET_UNITS = "u.label, u.stratum, CAST(u.carried AS text)"
 DATA_UNITS = "u.label, u.stratum, CAST(u.covariates AS text)"
-BLOCK = 2**24  # of primary keys that a batch owns
+BLOCK = 2**24  # of primary keys that a batch owns; the models cannot be imported without Django's settings
 ROWS_PER_FETCH = 10_000
 
 

@@ -12,15 +12,15 @@ from .visitors import Visitor
 UPLOAD, UPLOAD_FLOOR = "upload until the next sheet", "floor of the upload"
 SHEET, DATA = "study/batches/1/sheet.csv", "study/data.csv"
 FLOOR_SIZE = 100_000  # the upload's target is set here, and on PostgreSQL a larger floor takes minutes
-PARTS_AFTER_UPLOAD = {"pages", "downloads", "features"}
 
 
-def warm_up(owner: Visitor) -> None:
+def warm_up(owner: Visitor) -> Study:
     """So that no measure pays for a server's first imports."""
     study = Study(owner, design(200))
     study.post("launch/")
     study.upload(study.results(1))
     study.reach("collecting", 2)
+    return study
 
 
 @dataclass

@@ -29,7 +29,9 @@ class Measure:
     bytes: int | None = None
     queries: int | None = None
     streamed: bool | None = None
+    requests: int | None = None
     errors: int | None = None
+    heavy_imports: list[str] | None = None
     processor: float | None = None  # seconds, of the product's processes and not of PostgreSQL's
     peaks: dict[str, float] = field(default_factory=dict)  # megabytes, of the largest process of each kind
 
@@ -102,7 +104,7 @@ class Recorder:
         """For what has no target: skips it if its time at a smaller size says that it would outlast our patience."""
         key = self.key(door, feature)
         smaller = [(at.size, each) for at, each in self.results.measures.items() if at._replace(size=key.size) == key]
-        if len(smaller) > 1:
+        if len(smaller) > 1 and key.size > smaller[-1][0]:
             (low, first), (high, second) = smaller[-2:]
             if second.seconds + (second.seconds - first.seconds) * (key.size - high) / (high - low) > self.patience:
                 self.results.skipped.add(key)

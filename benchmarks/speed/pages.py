@@ -88,7 +88,7 @@ def _page(visitor: Visitor, address: str) -> Measure | None:
     if first.status != 200:
         return None
     counted = visitor.get(address, counting=True).measure
-    if counted.seconds > 1:
+    if counted.seconds > 1 and not address.endswith(".svg"):
         return counted
     if address.endswith(".svg"):
         _drawn_everywhere(visitor, address)
@@ -98,7 +98,7 @@ def _page(visitor: Visitor, address: str) -> Measure | None:
 
 def _drawn_everywhere(visitor: Visitor, address: str) -> None:
     """Each web process may have to draw a chart for itself."""
-    for _ in range(10):
+    for _ in range(6):
         visitor.get(address)
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .crowd import BUSY, CALM, READERS
+from .installations import POSTGRESQL
 from .journey import DATA, FLOOR_SIZE, SHEET, UPLOAD, UPLOAD_FLOOR
 from .measures import Key, Measure
 from .pages import LOGIN, WITH_CHARTS
+from .rehearsing import ON_ONE, ON_TWO
 
 Measures = dict[Key, Measure]
 
@@ -102,5 +105,28 @@ def downloads(measures: Measures) -> Iterator[Row]:
                 yield Row(title, where(key), text, "streamed, 3× the floor", times <= 3 and bool(file.streamed))
 
 
+def readers(measures: Measures) -> Iterator[Row]:
+    for key, busy in named(measures, BUSY):
+        (times, text), team = ratio(busy, measures[key._replace(feature=CALM)]), key.database == POSTGRESQL
+        text, target = f"{busy.errors} errors in {busy.requests} pages; {text}", "no error" + "; 3× at the 95th" * team
+        met = not busy.errors and (times <= 3 or not team)
+        yield Row(f"{READERS} readers during an upload", where(key), text, target, met)
+
+
+def workers(measures: Measures) -> Iterator[Row]:
+    for key, on_two in named(measures, ON_TWO):
+        times, text = ratio(measures[key._replace(feature=ON_ONE)], on_two)
+        yield Row("Rehearsal on two workers", where(key), text, "1.7× one worker", times >= 1.7)
+
+
+def starts(measures: Measures) -> Iterator[Row]:
+    for key, start in measures.items():
+        if start.heavy_imports is not None:
+            text = f"imports {' and '.join(start.heavy_imports) or 'neither'}; {duration(start.seconds)}"
+            yield Row(key.feature, "", text, "neither SciPy nor matplotlib", not start.heavy_imports)
+
+
 def rows(measures: Measures) -> list[Row]:
-    return [row for part in (uploads, growth, pages, charts, downloads) for row in part(measures)]
+    return [
+        row for part in (uploads, growth, pages, charts, downloads, readers, workers, starts) for row in part(measures)
+    ]
