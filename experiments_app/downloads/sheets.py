@@ -11,6 +11,7 @@ import numpy as np
 from django.http import FileResponse, Http404, StreamingHttpResponse
 
 from experiments_app import queries
+from experiments_app.engine.design import Outcome
 from experiments_app.models import Batch, Study
 from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
 from experiments_app.tabular.layout.header import fold
@@ -32,11 +33,25 @@ def sheet_xlsx(study: Study, batch: Batch) -> FileResponse:
     if batch.size > EXCEL_ROWS:
         raise Http404(f"Excel holds at most {EXCEL_ROWS:,} rows. Download the sheet as CSV.")
     packing = [[*entry["treatment"].values(), entry["rows"]] for entry in queries.packing_list(study, batch)]
-    factors = [factor.name for factor in study.design.factors]
+    factors, measures = study.design.factors, study.design.measures
     header, rows = _table(study, batch, float, str)
-    numbered = ((code, int(row), *cells) for code, row, *cells in rows)
-    book = workbook({"Sheet": (header, numbered), "Packing": ([*factors, "rows"], packing)})
+    numbered = ((code, int(row), *cells, *[""] * len(measures)) for code, row, *cells in rows)
+    tips = {factor.name: factor.unit for factor in factors if factor.unit} | {
+        each.name: _tip(each) for each in measures
+    }
+    sheets: dict[str, Any] = {
+        "Sheet": ([*header, *(each.name for each in measures)], numbered),
+        "Packing": ([*(factor.name for factor in factors), "rows"], packing),
+    }
+    book = workbook(sheets, tips)
     return FileResponse(book, as_attachment=True, filename=file_name(study, f"{_title(batch)}.xlsx"))
+
+
+def _tip(measure: Outcome) -> str:
+    wanted = (
+        "1 for yes or 0 for no" if measure.kind == "binary" else f"In {measure.unit}" if measure.unit else "A number"
+    )
+    return f"{wanted}. Leave it blank if there is no result."
 
 
 def sheet_lists(
