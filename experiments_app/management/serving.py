@@ -1,11 +1,21 @@
 """What the commands that run a server have in common."""
 
+import sys
+
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 from django.urls import reverse
 
 from experiments_app.services.team.accounts import setup_token
+
+# A page gives up the interpreter at every query and socket call, dozens of times. Beside a thread that is reading an
+# upload it then waits this long to get it back, and Python's own 5 ms would add up to many times the page's work.
+SWITCH_SECONDS = 0.0002
+
+
+def take_turns_quickly() -> None:
+    sys.setswitchinterval(SWITCH_SECONDS)
 
 
 def add_address_arguments(parser: CommandParser) -> None:

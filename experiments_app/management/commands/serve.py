@@ -12,7 +12,7 @@ from blin_site.bodies import MAX_REQUEST_BYTES
 from blin_site.wsgi import site
 from experiments_app.management.database import migrate
 from experiments_app.management.full_disk import Channel
-from experiments_app.management.serving import add_address_arguments, greeting
+from experiments_app.management.serving import add_address_arguments, greeting, take_turns_quickly
 from experiments_app.tasks import start_worker
 
 THREADS = 8
@@ -46,12 +46,14 @@ class Command(BaseCommand):
                 ipv6=":" in host,  # so that a name such as localhost gives one socket
                 threads=THREADS,
                 max_request_body_size=MAX_REQUEST_BYTES,
+                outbuf_overflow=2**25,  # a download waits for its client at 16 MB, so none needs the disk
                 clear_untrusted_proxy_headers=False,  # the settings say which of them to believe
             )
         except (OSError, ValueError) as error:
             raise CommandError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port.") from error
         server.channel_class = Channel
         migrate()
+        take_turns_quickly()
         start_worker()
         self.stdout.write(greeting(host, server.effective_port))
         self.stdout.flush()

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from experiments_app.management.database import migrate
-from experiments_app.management.serving import add_address_arguments, greeting, require_redis
+from experiments_app.management.serving import add_address_arguments, greeting, require_redis, take_turns_quickly
 
 THREADS = 4  # in each process. Each holds a database connection, and PostgreSQL allows 100 by default.
 
@@ -27,6 +27,7 @@ class Command(BaseCommand):
         if not find_spec("gunicorn"):
             raise CommandError("gunicorn does not run on Windows. Use `blin serve`, which takes the same settings.")
         migrate()
+        take_turns_quickly()
         str(settings.SECRET_KEY)  # fetched now, so that an error page does not need the database
 
         def greet(arbiter: Any) -> None:
