@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -72,6 +73,7 @@ def run(asked: argparse.Namespace, results: Results) -> None:
 
 def main() -> None:
     asked, results, start = options(), Results(), time.monotonic()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
     try:
         run(asked, results)
     finally:  # an interrupted run still shows what it has

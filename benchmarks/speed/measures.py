@@ -116,5 +116,6 @@ class Recorder:
         try:
             yield
         except Exception as error:
-            self.results.failures[key := self.key(door, feature)] = reason = f"{type(error).__name__}: {error}"[:400]
+            key, reason = self.key(door, feature), f"{type(error).__name__}: {str(error)[-400:]}"
+            self.results.failures[key] = reason
             print("   failed", *key, reason, sep="  ", file=sys.stderr)

@@ -10,7 +10,7 @@ ONE_PROCESS = ("--concurrency", "1")
 ON_ONE, ON_TWO = "rehearsal on one worker", "rehearsal on two workers"
 GUESS = {"level": 1200, "spread": 200, "effect": 300}
 BATCH = 500
-STUDIES, STUDIES_TO_WARM_UP = 100, 4
+STUDIES, STUDIES_TO_WARM_UP = 60, 4
 
 
 def rehearse(study: Study, studies: int) -> None:
