@@ -15,4 +15,6 @@ class Versioned(StaticFilesStorage):
 
 @cache
 def _checksum(name: str) -> str:
-    return f"{zlib.crc32(Path(str(finders.find(name))).read_bytes()):08x}"
+    """Blank if there is no such file: WhiteNoise asks about shortened names, to learn whether a name has a hash."""
+    path = finders.find(name)
+    return f"{zlib.crc32(Path(path).read_bytes()):08x}" if path else ""
