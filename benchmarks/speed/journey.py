@@ -1,5 +1,6 @@
 """One study from its draft to its deletion, with each feature timed on the way."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -40,10 +41,17 @@ class Journey:
             self.downloads()
         if "pages" in parts:
             self.pages_while_collecting()
-        if "features" in parts:
+        if "features" not in parts:
+            return
+        if self.recorder.study == ROSTER and not self.is_thorough():
+            self.recorder.results.skipped.add(self.recorder.key("", "the second batch and all that follows"))
+        else:
             self.second_batch()
             self.report()
             self.keeping()
+
+    def is_thorough(self) -> bool:
+        return self.recorder.size <= FLOOR_SIZE or self.recorder.patience == math.inf
 
     def launch(self) -> None:
         recorder, study = self.recorder, self.study
@@ -64,7 +72,7 @@ class Journey:
             recorder.note("API", "… of which the decision and sheet", decided)
 
         recorder.step("API", UPLOAD, upload)
-        if recorder.size <= FLOOR_SIZE:
+        if self.is_thorough():
             with recorder.surviving("floor", UPLOAD_FLOOR):
                 recorder.note("floor", UPLOAD_FLOOR, median(partial(floors.insertion, self.installation, content), 1))
 
@@ -73,6 +81,8 @@ class Journey:
         for name in (SHEET, DATA):
             address = name.replace("study/", study.page)
             recorder.attempt("page", f"download {name}", partial(pages.download, self.owner, address))
+            if not self.is_thorough():
+                continue
             floor = partial(floors.writing, self.installation, study.id, name == DATA, recorder.study == ROSTER)
             with recorder.surviving("floor", f"floor of {name}"):
                 recorder.note("floor", f"floor of {name}", median(floor))

@@ -14,7 +14,7 @@ from .studies import Study
 from .visitors import Visitor
 
 COLUMNS = {"owner": 2, "field": 4}  # of that table
-FILE = re.compile(r"\.(csv|xlsx|zip|html|txt|json)$|<tool>|<format>|^/api/.*/lists/")
+FILE = re.compile(r"\.(csv|xlsx|zip|html|txt|json)$|<tool>|<format>")
 WITH_CHARTS, LOGIN = "study with its charts", "login"
 PAGE_SECONDS = 0.1  # for the repeats of each
 

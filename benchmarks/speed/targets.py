@@ -98,8 +98,8 @@ def charts(measures: Measures) -> Iterator[Row]:
 
 def downloads(measures: Measures) -> Iterator[Row]:
     for title, name in (("Sheet download", SHEET), ("Data download", DATA)):
-        for key, file in _at_largest(measures, f"download {name}"):
-            if floor := measures.get(key._replace(door="floor", feature=f"floor of {name}")):
+        for key, floor in _at_largest(measures, f"floor of {name}"):
+            if file := measures.get(key._replace(door="page", feature=f"download {name}")):
                 times, text = ratio(file, floor)
                 text += f", first byte in {duration(file.first_byte or 0)}" if file.streamed else ", not streamed"
                 yield Row(title, where(key), text, "streamed, 3× the floor", times <= 3 and bool(file.streamed))
