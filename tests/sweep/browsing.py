@@ -58,7 +58,8 @@ class Browser:
             self.tab.evaluate(SWAP, page.html)
         else:
             self.files[page.address], self.loaded = page.html, head
-            self.tab.goto(f"http://127.0.0.1{page.address}", wait_until="networkidle")
+            self.tab.goto(f"http://127.0.0.1{page.address}")
+            self.tab.wait_for_selector(".masthead, .opblock")  # the API's calls are drawn by a script
             self.tab.evaluate(Axe().axe_script)
 
     def overflow(self):
