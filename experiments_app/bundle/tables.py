@@ -11,6 +11,7 @@ import numpy as np
 from experiments_app.engine import Design
 from experiments_app.engine.sheet import Menu, Sheet
 from experiments_app.tabular import number_text, text_cell
+from experiments_app.tabular.output.writing import CHUNK_ROWS, number_texts
 
 from .record import OBSERVATION, Documents, Record
 
@@ -85,9 +86,10 @@ def _sheet_rows(record: Record, place: int) -> Iterator[Sequence[object]]:
 
 def _observation_rows(record: Record, place: int) -> Iterator[Sequence[object]]:
     sheet, ids, names = record.sheets[place], record.ids(place), [each.name for each in record.design.measures]
-    chances = np.array([number_text(chance) for chance in sheet.menu.probability.tolist()], object)[sheet.choice]
-    for upload, row, measure, value in record.observations[place].tolist():
-        yield place + 1, row + 1, ids[row], chances[row], upload, names[measure], number_text(value)
+    chances = number_texts(sheet.menu.probability)[sheet.choice]
+    for start in range(0, len(record.observations[place]), CHUNK_ROWS):
+        for upload, row, measure, value in record.observations[place][start : start + CHUNK_ROWS].tolist():
+            yield place + 1, row + 1, ids[row], chances[row], upload, names[measure], number_text(value)
 
 
 def _body(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -12,6 +12,7 @@ from experiments_app.engine import narrowing
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import Sheet, Shortfall
 from experiments_app.tabular import number_text, text_cell
+from experiments_app.tabular.output.writing import number_texts
 
 from .archive import data_columns, read_bundle
 from .record import BadBundle, Record
@@ -122,7 +123,7 @@ def _data(record: Record) -> Iterator[list[str]]:
             values = stored | design.completed(stored)
             objective = design.objective_values(sheet.treatments, values)
             numbers = [*sheet.treatments.T, *values.values(), sheet.probability, objective]
-            texts = (map(number_text, column.tolist()) for column in numbers)
+            texts = map(number_texts, numbers)
             rows = zip(record.ids(place), sheet.arm.tolist(), _units(record, sheet), *texts, strict=True)
             yield from ([code, str(entry.number), arm, *cells, *unit] for code, arm, unit, *cells in rows)
 

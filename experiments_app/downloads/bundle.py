@@ -75,4 +75,4 @@ def _observations(batch: Batch, revisions: dict[int, int]) -> np.ndarray:
     uploads, which = np.unique(stored["upload"], return_inverse=True)
     stored["upload"] = np.array([revisions[key] for key in uploads.tolist()], dtype=np.int64)[which]
     stored["row"] -= batch.first_key
-    return np.sort(stored, order=["upload", "row", "measure"])
+    return stored[np.lexsort([stored["measure"], stored["row"], stored["upload"]])]

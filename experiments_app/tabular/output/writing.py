@@ -26,7 +26,8 @@ Rows = Iterable[Sequence[str | float | None]]
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     """Chunks of a CSV file. The header is made safe here; pass users' text in the rows through `text_cell`."""
-    for chunk in chain([[list(map(text_cell, header))]], in_chunks(rows)):
+    heading: list[Sequence[str]] = [list(map(text_cell, header))]
+    for chunk in chain([heading], in_chunks(rows)):
         buffer = io.StringIO()
         csv.writer(buffer).writerows(chunk)
         yield buffer.getvalue()
