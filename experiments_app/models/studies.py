@@ -30,7 +30,7 @@ class Study(models.Model):
     shortfall = models.JSONField(null=True)  # what it is waiting for
     # Counts the changes to the results and to how they are read, so that one number names what a decision saw.
     revision = models.PositiveIntegerField(default=0)
-    reading = models.JSONField(default=dict)  # how its results files are read, as last confirmed
+    reading = models.JSONField(default=dict)  # how its results files are read, as last confirmed by those who run it
     zone = models.CharField(max_length=64, default="UTC")  # the time zone in which its deadlines are shown
     id_prefix = models.CharField(max_length=8)
     id_key = models.CharField(max_length=32)
@@ -91,6 +91,7 @@ class Membership(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=12, choices=Role)
     emailed = models.BooleanField(default=True)  # whether the member wants this study's notices
+    reading = models.JSONField(default=dict)  # how a field member's own files are read, in place of the study's way
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_member")]

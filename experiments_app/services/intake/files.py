@@ -16,6 +16,7 @@ from experiments_app.services.changes import Refusal, locked, require_launched
 from experiments_app.tabular import MAX_BYTES, Choices, Problem, Question, reporting
 from experiments_app.tabular.containers.source import TOO_LARGE
 
+from . import remembering
 from .matching import PROBLEMS_LISTED
 
 PROGRESS_SECONDS = 0.4
@@ -71,7 +72,7 @@ def hold_file(
     choices = {}
     if purpose == WaitingFile.Purpose.RESULTS:
         require_launched(study)
-        choices = study.reading
+        choices = remembering.recall(study, user)
     with locked(study):
         waiting = WaitingFile.objects.create(
             study=study, user=user, name=name, size=len(content), purpose=purpose, choices=choices

@@ -5,7 +5,7 @@ from experiments_app.models import Batch, Study, Upload, User
 from experiments_app.services.changes import WrongStatus, locked
 from experiments_app.tabular import Choices, UnreadableFile
 
-from . import files, results
+from . import files, remembering, results
 from .previews import Preview, preview
 
 
@@ -21,7 +21,7 @@ def upload_results(
         with locked(study) as study:
             if (study.revision, study.updated_at) != (seen.study.revision, seen.study.updated_at):
                 seen = _catch_up(study, upload, seen, consent)
-            study.reading = choices.remembered(seen.answers.signatures)
+            remembering.remember(study, user, choices.remembered(seen.answers.signatures))
             _publish(study, user, upload, seen)
     for batch in queries.batches(study).filter(status=Batch.Status.OPEN):
         headcounts.of_batch(study, batch)  # counted now, so that no page waits for that
