@@ -4,8 +4,8 @@ from django.urls import include, path
 
 from experiments_app.api.health import healthz
 
-handler400 = "blin_site.failures.bad_request"
-handler500 = "blin_site.failures.server_error"
+handler400 = "experiments_app.transport.failures.bad_request"
+handler500 = "experiments_app.transport.failures.server_error"
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),

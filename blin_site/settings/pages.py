@@ -27,7 +27,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "blin_site.transfer.TransferMiddleware",
+    "experiments_app.transport.transfer.TransferMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -64,7 +64,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True  # so that nothing has to be collected before a first start
-STORAGES = {"staticfiles": {"BACKEND": "blin_site.static_files.Versioned"}}
+STORAGES = {"staticfiles": {"BACKEND": "experiments_app.transport.static_files.Versioned"}}
 WHITENOISE_MAX_AGE = 365 * 24 * 3600  # a file's address changes with its content
 
 CONTENT_SECURITY_POLICY = {

@@ -11,8 +11,8 @@ import pytest
 import requests
 from redis import Redis
 
-from blin_site.bodies import MAX_REQUEST_BYTES
 from blin_site.celery import MOST_WAITING
+from experiments_app.transport.bodies import MAX_REQUEST_BYTES
 from tests.deployment.hosts import CELERY, GUNICORN, WEB, WORKER, Host, refusal
 from tests.processes import BLIN, Server, redis, wait_until
 from tests.remote import RemoteStudy

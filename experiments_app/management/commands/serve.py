@@ -8,12 +8,12 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from filelock import FileLock, Timeout
 from waitress import create_server
 
-from blin_site.bodies import MAX_REQUEST_BYTES
 from blin_site.wsgi import site
 from experiments_app.management.database import migrate
-from experiments_app.management.full_disk import Channel
 from experiments_app.management.serving import add_address_arguments, greeting, take_turns_quickly
 from experiments_app.tasks import start_worker
+from experiments_app.transport.bodies import MAX_REQUEST_BYTES
+from experiments_app.transport.full_disk import Channel
 
 THREADS = 8
 

@@ -11,9 +11,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.http import HttpResponse, JsonResponse
 
-from blin_site.failures import outage_response
 from experiments_app.services.work.outages import Outage
 from experiments_app.tabular import MAX_BYTES
+from experiments_app.transport.failures import outage_response
 
 # A file a little over the limit still reaches the reader, whose refusal explains itself.
 MAX_REQUEST_BYTES = 2 * MAX_BYTES

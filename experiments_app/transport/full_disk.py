@@ -7,8 +7,8 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
-from blin_site.failures import outage_response
 from experiments_app.services.work.outages import Outage
+from experiments_app.transport.failures import outage_response
 
 
 class _Body(OverflowableBuffer):

@@ -1,0 +1,1 @@
+"""How requests and answers travel, whichever page or endpoint they are for."""
