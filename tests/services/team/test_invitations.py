@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from experiments_app.models import Event, Invitation, Study, User
 from experiments_app.services.team import accounts, members
+from tests.services.team.people import PASSWORD, browser_of, choose, invite, link_for, link_in, member, person, roles
 from tests.studies import draft, launched
-from tests.team.people import PASSWORD, browser_of, choose, invite, link_for, link_in, member, person, roles
 from tests.web.reading import address, words
 
 pytestmark = pytest.mark.django_db

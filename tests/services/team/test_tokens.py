@@ -10,7 +10,7 @@ from django.utils import timezone
 from knox.models import AuthToken
 
 from experiments_app.services.keeping import backups
-from tests.team.people import browser_of, choose, link_for
+from tests.services.team.people import browser_of, choose, link_for
 from tests.web.reading import words
 
 pytestmark = pytest.mark.django_db

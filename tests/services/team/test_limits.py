@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from experiments_app.models import Tally
 from experiments_app.services.team import accounts, limits
-from tests.team.people import PASSWORD, browser_of, choose, link_for, person, sign_in, together
+from tests.services.team.people import PASSWORD, browser_of, choose, link_for, person, sign_in, together
 from tests.web.reading import address, words
 
 pytestmark = pytest.mark.django_db

@@ -17,7 +17,7 @@ from experiments_app.services.keeping import bundles
 from experiments_app.services.running import batches, simulations
 from experiments_app.services.team import notices
 from experiments_app.services.work import worker
-from tests.services.test_erasure import people, running
+from tests.rosters import people, running
 from tests.studies import draft, fresh, play_batch, results, sheet_rows, upload
 
 pytestmark = pytest.mark.django_db

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from experiments_app.models import User
 from experiments_app.services.team import accounts, passwords, tokens
+from tests.services.team.people import browser_of, choose, link_for, link_in, person, roles, sign_in
 from tests.studies import draft
-from tests.team.people import browser_of, choose, link_for, link_in, person, roles, sign_in
 from tests.web.reading import address, words
 
 pytestmark = pytest.mark.django_db

@@ -6,8 +6,8 @@ from experiments_app.models import FileContent, Study, User
 from experiments_app.services.changes import Refusal
 from experiments_app.services.intake import files
 from experiments_app.services.team import accounts, invitations, members
+from tests.services.team.people import PASSWORD, browser_of, choose, link_for, member, roles, together
 from tests.studies import draft, launched
-from tests.team.people import PASSWORD, browser_of, choose, link_for, member, roles, together
 from tests.web.reading import address, words
 
 pytestmark = pytest.mark.django_db
