@@ -183,6 +183,7 @@ def preview(study: Study, content: bytes, choices: Choices, user: User) -> Previ
         fields=[as_field(measure) for measure in design.measures],
         choices=choices,
         renamed=partial(as_exported, study),
+        count_ids=study.id_scheme.count,
     )
     matcher = Matcher(study, answers, choices)
     if matcher.erased.any():
