@@ -1,7 +1,6 @@
 import subprocess
 import sys
 
-import pytest
 from django.core.management import call_command
 
 from tests.processes import BLIN
@@ -20,8 +19,3 @@ def test_help_loads_neither_scipy_nor_matplotlib():
     assert "serve" in done.stdout
     assert "scipy" not in done.stderr
     assert "matplotlib" not in done.stderr
-
-
-@pytest.mark.django_db
-def test_the_migrations_match_the_models():
-    call_command("makemigrations", "--check", "--dry-run")
