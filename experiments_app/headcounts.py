@@ -26,6 +26,13 @@ class BatchCount:
 
 
 @dataclass(frozen=True)
+class Owed:
+    listed: list[tuple[str, int, int]]  # name, rows that no file has, and all rows, of the groups that owe most
+    owing: int  # groups, listed or not
+    groups: int
+
+
+@dataclass(frozen=True)
 class RosterCount:
     listed: list[tuple[str, int, int]]  # a stratum's name, units and clusters
     strata: int
@@ -37,7 +44,7 @@ def of_batch(study: Study, batch: Batch, *, whole: bool = False) -> BatchCount:
     if whole:
         counts = _count_batch(study, batch, None)
     else:
-        stamp = [study.protocol.version, histories.results_stamp(batch, study.revision)]
+        stamp = _stamp(study, batch)
         counts = packed.kept(study, f"counts {batch.pk}", stamp, lambda: _count_batch(study, batch, MOST_LISTED))
     named = sorted(zip(_names(counts["keys"]), counts["listed"].tolist(), strict=True))
     listed = [
@@ -45,6 +52,13 @@ def of_batch(study: Study, batch: Batch, *, whole: bool = False) -> BatchCount:
     ]
     strata, absent, silent = counts["totals"].tolist()
     return BatchCount(listed, strata, absent, sorted(_names(counts["silent"])), silent)
+
+
+def owed(study: Study, batch: Batch, by: str) -> Owed:
+    """For each "stratum" or "cluster". Whether a row is absent, unlike whether it is complete, hangs on no outcome."""
+    counts = packed.kept(study, f"{by} owed {batch.pk}", _stamp(study, batch), lambda: _count_owed(study, batch, by))
+    listed = zip(_names(counts["keys"], by), counts["absent"].tolist(), counts["rows"].tolist(), strict=True)
+    return Owed(sorted(listed), *counts["totals"].tolist())
 
 
 def of_roster(study: Study) -> RosterCount:
@@ -62,14 +76,31 @@ def of_groups(groups: Groups, *, clustered: bool) -> RosterCount:
     return _roster_count(counts, names[:MOST_LISTED].tolist())
 
 
+def _stamp(study: Study, batch: Batch) -> list[Any]:
+    return [study.protocol.version, histories.results_stamp(batch, study.revision)]
+
+
+def _grouped(study: Study, batch: Batch, by: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The key of one unit in each "stratum" or "cluster" on the sheet, and each row's place among those groups."""
+    if not getattr(study.design.roster, by, None):
+        return np.zeros(1, np.int64), np.zeros(batch.size, np.int64)  # no unit has key 0, so its name is blank
+    units = histories.drawn_rows(study, batch)["unit_id"]
+    codes = getattr(histories.roster(study), by)[histories.unit_places(study, units)]
+    _, first, group = np.unique(codes, return_index=True, return_inverse=True)
+    return units[first], group
+
+
+def _count_owed(study: Study, batch: Batch, by: str) -> packed.Arrays:
+    design, (keys, group) = study.design, _grouped(study, batch, by)
+    absent = np.bincount(group, histories.absent(design, histories.values(design, batch, study.revision))).astype(int)
+    owing = int(np.count_nonzero(absent))
+    most = np.argsort(-absent, kind="stable")[: min(owing, MOST_LISTED)]
+    totals = np.array([owing, len(keys)])
+    return {"keys": keys[most], "absent": absent[most], "rows": np.bincount(group)[most], "totals": totals}
+
+
 def _count_batch(study: Study, batch: Batch, most: int | None) -> packed.Arrays:
-    design = study.design
-    keys, stratum = np.zeros(1, np.int64), np.zeros(batch.size, int)  # no unit has key 0, so its name is blank
-    if design.roster and design.roster.stratum and (roster := histories.roster(study)) and roster.stratum is not None:
-        units = histories.drawn_rows(study, batch)["unit_id"]
-        codes = roster.stratum[histories.unit_places(study, units)]
-        _, first, stratum = np.unique(codes, return_index=True, return_inverse=True)
-        keys = units[first]
+    design, (keys, stratum) = study.design, _grouped(study, batch, "stratum")
     results = histories.values(design, batch, study.revision)
     tallies = None, histories.answered(design, results), histories.absent(design, results)
     rows, _, absent = counts = np.array([np.bincount(stratum, weights) for weights in tallies], int)
@@ -103,9 +134,9 @@ def _roster_count(counts: packed.Arrays, names: list[str]) -> RosterCount:
     return RosterCount(sorted(listed), strata, units, counts["available"].tolist())
 
 
-def _names(keys: NDArray[np.int64]) -> list[str]:
-    """The stratum of each of these units. Only keys are kept, since a name can identify a participant."""
+def _names(keys: NDArray[np.int64], by: str = "stratum") -> list[str]:
+    """The stratum or cluster of each of these units. Only keys are kept, since a name can identify a participant."""
     wanted, names = keys.tolist(), dict[int, str]()
     for start in range(0, len(wanted), NAMES_PER_QUERY):
-        names.update(Unit.objects.filter(pk__in=wanted[start : start + NAMES_PER_QUERY]).values_list("pk", "stratum"))
+        names.update(Unit.objects.filter(pk__in=wanted[start : start + NAMES_PER_QUERY]).values_list("pk", by))
     return [names.get(key, "") for key in wanted]

@@ -9,28 +9,31 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import IO, Any
 
-from experiments_app.tabular import csv_lines, text_cell
+from experiments_app.tabular import csv_lines
 from experiments_app.tabular.storable import unstorable
 
 from .codebook import README, codebook
 from .record import FORMAT, BadBundle, Documents, Record
-from .tables import Table, read_record, tables
+from .tables import Table, headers, read_record, tables
 
 MANIFEST = "manifest.json"
 MAX_UNZIPPED = 2 * 2**30  # some four times a study of the largest size with three outcomes
-MAX_DOCUMENT = 2**28
+MAX_DOCUMENT = 2**28  # bytes of JSON, which is read whole
 
 
 def write_bundle(record: Record, data: Table) -> IO[bytes]:
     """A temporary file, rewound."""
-    found = {"data.csv": data, **tables(record)}
-    header, rows = codebook(record.design, {name: header for name, (header, _) in found.items()})
-    found["codebook.csv"] = header, ([text_cell(str(cell)) for cell in row] for row in rows)
-    files: dict[str, Iterable[str]] = {name: csv_lines(*table) for name, table in found.items()}
-    files |= {"README.txt": [README], "preregistration.txt": [record.documents.study.preregistration]}
-    files["record.json"] = [record.documents.model_dump_json(indent=1)]
+    files = {
+        "data.csv": csv_lines(*data),
+        **tables(record),
+        "codebook.csv": csv_lines(*codebook(record.design, {"data.csv": data[0], **headers(record.design)})),
+        "README.txt": [README],
+        "preregistration.txt": [record.documents.study.preregistration],
+        "record.json": [record.documents.model_dump_json(indent=1)],
+    }
     file, hashes = tempfile.TemporaryFile(), {}  # noqa: SIM115 - the caller closes it
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, chunks in files.items():
@@ -49,18 +52,18 @@ def read_bundle(file: IO[bytes]) -> Record:
         if _digest([documents.study.preregistration]) != hashes["preregistration.txt"]:
             raise BadBundle("preregistration.txt disagrees with the rest of the bundle.")
         record = read_record(documents, {name: _lines(archive, name) for name in hashes})
-        for name, table in tables(record).items():
-            if _digest(csv_lines(*table)) != hashes[name]:
+        for name, text in tables(record).items():
+            if _digest(text) != hashes[name]:
                 raise BadBundle(f"{name} disagrees with the rest of the bundle.")
         return record
 
 
-def data_columns(file: IO[bytes], names: list[str]) -> Iterator[list[str]]:
+def data_columns(file: IO[bytes], names: list[str]) -> Iterator[tuple[str, ...]]:
     """These columns of each row of data.csv."""
     with _explained(), zipfile.ZipFile(file) as archive:
         rows = csv.reader(_lines(archive, "data.csv"))
-        places = list(map(next(rows, []).index, names))
-        yield from ([row[at] for at in places] for row in rows)
+        header = next(rows, [])
+        yield from map(itemgetter(*map(header.index, names)), rows)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """What each file and column of a bundle means."""
 
 from experiments_app.engine import Design
+from experiments_app.prose.figures import objective_unit
+from experiments_app.tabular import text_cell
 
 from .tables import Table
 
@@ -52,10 +54,10 @@ def codebook(design: Design, headers: dict[str, list[str]]) -> Table:
         own |= dict.fromkeys(layout.covariates, "Baseline covariate")
         roles = {"id": "The roster's id", "stratum": "Stratum", "cluster": "Cluster", "wave": "Wave"}
         own |= {getattr(layout, key): meaning for key, meaning in roles.items()}
-    units = {factor.name: factor.unit for factor in design.factors}
+    units = {"objective": objective_unit(design)} | {factor.name: factor.unit for factor in design.factors}
     units |= {outcome.name: outcome.unit for outcome in design.outcomes}
     rows = [
-        (file, column, (MEANINGS | own)[column], units.get(column) or "")
+        [text_cell(cell) for cell in (file, column, (MEANINGS | own)[column], units.get(column) or "")]
         for file, header in headers.items()
         for column in header
     ]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
+from zoneinfo import available_timezones
 
 import numpy as np
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
@@ -10,8 +11,10 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from experiments_app.assignment_ids import LETTERS, IdScheme
 from experiments_app.engine import Design
 from experiments_app.engine.decision import Decision
-from experiments_app.engine.sheet import History, Pilot, Played, Roster, Sheet
+from experiments_app.engine.sheet import History, Pilot, Played, Sheet
 from experiments_app.tabular import Choices
+
+from .units import Units
 
 FORMAT = 1
 OBSERVATION = [("upload", np.int64), ("row", np.int64), ("measure", np.int64), ("value", np.float64)]
@@ -36,6 +39,12 @@ def _usable_choices(reading: Document) -> Document:
     return reading
 
 
+def _known_zone(zone: str) -> str:
+    if zone not in available_timezones():
+        raise ValueError("there is no such time zone")
+    return zone
+
+
 class StudyEntry(Entry):
     name: Text
     status: Literal["collecting", "review", "waiting", "analysing", "failed", "finished"]
@@ -44,6 +53,7 @@ class StudyEntry(Entry):
     shortfall: Document | None
     revision: Count
     reading: Annotated[Document, AfterValidator(_usable_choices)]
+    zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     preregistration: Text
     id_prefix: Annotated[str, Field(pattern=f"^[{LETTERS}]{{3,8}}$")]
     id_key: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
@@ -121,7 +131,7 @@ class Record:
     documents: Documents
     sheets: list[Sheet]
     observations: list[np.ndarray]  # for each sheet, OBSERVATION rows; an upload is named by its revision
-    units: list[tuple[Any, ...]]  # label, stratum, cluster, wave, covariates
+    units: Units
 
     def __post_init__(self) -> None:
         if any(unit >= len(self.units) for unit, _ in self.documents.erased):
@@ -135,9 +145,9 @@ class Record:
     def design(self) -> Design:
         return self.designs[max(self.designs)]
 
-    def ids(self, place: int) -> list[str]:
+    def ids(self, place: int, rows: np.ndarray) -> list[str]:
         study, entry = self.documents.study, self.documents.sheets[place]
-        return IdScheme(study.id_prefix, study.id_key).ids(entry.first_serial + np.arange(entry.size))
+        return IdScheme(study.id_prefix, study.id_key).ids(entry.first_serial + rows)
 
     def outcomes(self, place: int, revision: int) -> dict[str, np.ndarray]:
         """A sheet's results as they stood at that revision."""
@@ -162,6 +172,6 @@ class Record:
         before = [each for each in earlier if each.after == entry.after - 1]
         previous = Decision.from_dict(before[-1].state) if entry.after else None
         pilot = Pilot.from_columns(design, self.documents.pilot) if self.documents.pilot else None
-        roster = Roster.from_units(design, self.units[: entry.units])
+        roster = self.units[: entry.units].roster(design)
         withdrawn = tuple(unit for unit, decisions in self.documents.erased if decisions <= place)
         return History(tuple(played), previous, roster and replace(roster, withdrawn=withdrawn), pilot)

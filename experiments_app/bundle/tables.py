@@ -1,69 +1,108 @@
-"""A record's rows as CSV tables, and back."""
+"""A record's rows as CSV tables, and back. Sheets, entries, rows and units are numbered from 1."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, groupby
-from operator import itemgetter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
 
 from experiments_app.engine import Design
 from experiments_app.engine.sheet import Menu, Sheet
-from experiments_app.tabular import number_text, text_cell
-from experiments_app.tabular.output.writing import CHUNK_ROWS, number_texts
+from experiments_app.engine.specification.fieldwork import RosterLayout
+from experiments_app.tabular import csv_lines, text_cell
+from experiments_app.tabular.output.writing import number_texts
 
-from .record import OBSERVATION, Documents, Record
+from .record import OBSERVATION, BadBundle, Documents, Record
+from .units import STRETCH, Units, stretches
 
 Table = tuple[list[str], Iterable[Sequence[Any]]]
 
 
-def tables(record: Record) -> dict[str, Table]:
-    """Sheets, entries, rows and units are numbered from 1."""
-    design, places = record.design, range(len(record.sheets))
+def headers(design: Design) -> dict[str, list[str]]:
     entry = ["entry", "arm", "cube", "probability", *(factor.name for factor in design.factors)]
-    found: dict[str, Table] = {
-        "menus.csv": (
-            ["sheet", *entry],
-            ((place + 1, *cells) for place in places for cells in _entries(record.sheets[place].menu)),
-        ),
-        "sheets.csv": (
-            ["sheet", "batch", "row", "assignment_id", "unit", *entry],
-            chain.from_iterable(_sheet_rows(record, place) for place in places),
-        ),
-        "observations.csv": (
-            ["sheet", "row", "assignment_id", "probability", "upload", "outcome", "value"],
-            chain.from_iterable(_observation_rows(record, place) for place in places),
-        ),
+    found = {
+        "menus.csv": ["sheet", *entry],
+        "sheets.csv": ["sheet", "batch", "row", "assignment_id", "unit", *entry],
+        "observations.csv": ["sheet", "row", "assignment_id", "probability", "upload", "outcome", "value"],
     }
     if layout := design.roster:
-        used = [layout.id, layout.stratum, layout.cluster, layout.wave]
-        rows = (
-            (number, *compress([*map(_guarded, names), wave], used), *(_number(value) for value in covariates))
-            for number, (*names, wave, covariates) in enumerate(record.units, 1)
-        )
-        found["units.csv"] = (["unit", *filter(None, used), *layout.covariates], rows)
+        named = filter(None, [layout.id, layout.stratum, layout.cluster, layout.wave])
+        found["units.csv"] = ["unit", *named, *layout.covariates]
     return found
 
 
-def read_record(documents: Documents, files: dict[str, Iterable[str]]) -> Record:
+def tables(record: Record) -> dict[str, Iterable[str]]:
+    """The text of each, in pieces.
+
+    Only the roster has cells that may need quoting. The other tables' lines are joined, which is far quicker.
+    """
+    header, places = headers(record.design), range(len(record.sheets))
+    writers = {"menus.csv": _menu_lines, "sheets.csv": _sheet_lines, "observations.csv": _observation_lines}
+    found: dict[str, Iterable[str]] = {
+        name: chain(csv_lines(header[name], []), *(lines(record, place) for place in places))
+        for name, lines in writers.items()
+    }
+    if layout := record.design.roster:
+        found["units.csv"] = csv_lines(header["units.csv"], _unit_rows(record.units, layout))
+    return found
+
+
+def read_record(documents: Documents, files: Mapping[str, Iterable[str]]) -> Record:
     """Reads only the columns that the others follow from."""
     design = Design.from_dict(documents.protocols[-1].document)
-    factors, measures = tuple(each.name for each in design.factors), [each.name for each in design.measures]
-    menus, sheets = {place: _menu(list(rows)) for place, rows in _by_sheet(files["menus.csv"])}, []
-    for place, rows in _by_sheet(files["sheets.csv"]):
-        unit, choice = np.fromiter(((row[4] or 0, row[5]) for row in rows), (np.int64, 2)).T - 1
-        cost = documents.sheets[place].cost
-        sheets.append(Sheet(factors, menus[place], choice, unit if design.roster else None, cost))
-    observations = [np.empty(0, OBSERVATION) for _ in sheets]
-    for place, rows in _by_sheet(files["observations.csv"]):
-        cells = ((int(row[4]), int(row[1]) - 1, measures.index(row[5]), float(row[6])) for row in rows)
-        observations[place] = np.fromiter(cells, OBSERVATION)
-    return Record(documents, sheets, observations, list(_units(design, files)))
+    units = Units.gather(design, _read_units(design.roster, files["units.csv"]) if design.roster else [])
+    sheets = _read_sheets(design, documents, files["menus.csv"], files["sheets.csv"])
+    return Record(documents, sheets, _read_observations(design, documents, files["observations.csv"]), units)
 
 
-def _number(value: float | None) -> str:
-    return "" if value is None else number_text(value)
+def _entries(menu: Menu, chosen: np.ndarray) -> list[str]:
+    """Each of these entries as the end of a line."""
+    distinct, which = np.unique(chosen, return_inverse=True)
+    cubes = ["" if cube < 0 else str(cube + 1) for cube in menu.cube[distinct].tolist()]
+    numbers = map(number_texts, [menu.probability[distinct], *menu.treatments[distinct].T])
+    cells = zip(map(str, (distinct + 1).tolist()), menu.arm[distinct].tolist(), cubes, *numbers, strict=True)
+    return list(np.array([f"{','.join(each)}\r\n" for each in cells], object)[which])
+
+
+def _menu_lines(record: Record, place: int) -> Iterator[str]:
+    menu = record.sheets[place].menu
+    for part in stretches(len(menu)):
+        yield "".join(f"{place + 1},{entry}" for entry in _entries(menu, np.arange(part.start, part.stop)))
+
+
+def _sheet_lines(record: Record, place: int) -> Iterator[str]:
+    sheet, opening = record.sheets[place], f"{place + 1},{record.documents.sheets[place].number}"
+    for part in stretches(len(sheet)):
+        rows = np.arange(part.start, part.stop)
+        units = [""] * len(rows) if sheet.unit is None else (sheet.unit[part] + 1).tolist()
+        columns = (rows + 1).tolist(), record.ids(place, rows), units, _entries(sheet.menu, sheet.choice[part])
+        yield "".join([f"{opening},{row},{code},{unit},{end}" for row, code, unit, end in zip(*columns, strict=True)])
+
+
+def _observation_lines(record: Record, place: int) -> Iterator[str]:
+    sheet, names = record.sheets[place], np.array([each.name for each in record.design.measures], object)
+    for part in stretches(len(record.observations[place])):
+        stored = record.observations[place][part]
+        cells = zip(
+            repeat(str(place + 1)),
+            map(str, (stored["row"] + 1).tolist()),
+            record.ids(place, stored["row"]),
+            number_texts(sheet.menu.probability[sheet.choice[stored["row"]]]).tolist(),
+            map(str, stored["upload"].tolist()),
+            names[stored["measure"]].tolist(),
+            number_texts(stored["value"]).tolist(),
+        )
+        yield "\r\n".join(map(",".join, cells)) + "\r\n"
+
+
+def _unit_rows(units: Units, layout: RosterLayout) -> Iterator[Sequence[Any]]:
+    for part in stretches(len(units)):
+        some = units[part]
+        names = (map(_guarded, column) for column in some.named(layout))
+        waves = [some.wave.tolist()] if layout.wave else []
+        numbers = range(part.start + 1, part.stop + 1)
+        yield from zip(numbers, *names, *waves, *map(number_texts, some.covariates.T), strict=True)
 
 
 def _guarded(text: str) -> str:
@@ -71,47 +110,55 @@ def _guarded(text: str) -> str:
     return f"'{text}" if text.startswith("'") else text_cell(text)
 
 
-def _entries(menu: Menu) -> list[tuple[object, ...]]:
-    cubes = ["" if cube < 0 else cube + 1 for cube in menu.cube.tolist()]
-    numbers = (map(number_text, column.tolist()) for column in [menu.probability, *menu.treatments.T])
-    return list(zip(range(1, len(menu) + 1), menu.arm.tolist(), cubes, *numbers, strict=True))
+def _read_sheets(design: Design, documents: Documents, menus: Iterable[str], rows: Iterable[str]) -> list[Sheet]:
+    factors, count = tuple(factor.name for factor in design.factors), len(documents.sheets)
+    entry = [("arm", "U16"), ("cube", int), ("probability", float), ("levels", float, (len(factors),))]
+    entries = _by_sheet(menus, count, entry, range(2, 5 + len(factors)), {3: lambda cube: int(cube or 0)})
+    drawn = _by_sheet(rows, count, [("unit", int), ("entry", int)], [4, 5], {4: lambda unit: int(unit or 0)})
+    sheets = []
+    for issued, listed, chosen in zip(documents.sheets, entries, drawn, strict=True):
+        if len(chosen) != issued.size:
+            raise BadBundle("sheets.csv disagrees with the rest of the bundle.")
+        menu = Menu(listed["levels"].copy(), listed["arm"].copy(), listed["cube"] - 1, listed["probability"].copy())
+        unit = chosen["unit"] - 1 if design.roster else None
+        sheets.append(Sheet(factors, menu, chosen["entry"] - 1, unit, issued.cost))
+    return sheets
 
 
-def _sheet_rows(record: Record, place: int) -> Iterator[Sequence[object]]:
-    sheet, number = record.sheets[place], record.documents.sheets[place].number
-    entries, units = _entries(sheet.menu), [""] * len(sheet) if sheet.unit is None else (sheet.unit + 1).tolist()
-    for row, (code, unit, entry) in enumerate(zip(record.ids(place), units, sheet.choice.tolist(), strict=True), 1):
-        yield place + 1, number, row, code, unit, *entries[entry]
+def _read_observations(design: Design, documents: Documents, lines: Iterable[str]) -> list[np.ndarray]:
+    measures, revisions = [each.name for each in design.measures], [each.revision for each in documents.uploads]
+    observations = _by_sheet(lines, len(documents.sheets), OBSERVATION, [4, 1, 5, 6], {5: measures.index})
+    for stored in observations:
+        stored["row"] -= 1
+        if not ((stored["row"] >= 0) & np.isin(stored["upload"], revisions) & np.isfinite(stored["value"])).all():
+            raise BadBundle("observations.csv has a row, an upload or a value that cannot be.")
+    return observations
 
 
-def _observation_rows(record: Record, place: int) -> Iterator[Sequence[object]]:
-    sheet, ids, names = record.sheets[place], record.ids(place), [each.name for each in record.design.measures]
-    chances = number_texts(sheet.menu.probability)[sheet.choice]
-    for start in range(0, len(record.observations[place]), CHUNK_ROWS):
-        for upload, row, measure, value in record.observations[place][start : start + CHUNK_ROWS].tolist():
-            yield place + 1, row + 1, ids[row], chances[row], upload, names[measure], number_text(value)
+def _by_sheet(
+    lines: Iterable[str], sheets: int, fields: Any, columns: Iterable[int], converters: dict[int, Any]
+) -> list[np.ndarray]:
+    """For each sheet, these columns of its rows. A row of no sheet is left out, which the table's hash then shows."""
+    dtype, used = np.dtype([("sheet", int), ("cells", fields)]), [0, *columns]
+    found = [[np.empty(0, fields)] for _ in range(sheets)]
+    for part in _after_header(lines):
+        rows = np.loadtxt(part, dtype, delimiter=",", comments=None, usecols=used, converters=converters, ndmin=1)
+        for number in np.intersect1d(rows["sheet"], np.arange(1, sheets + 1)):
+            found[number - 1].append(rows["cells"][rows["sheet"] == number])
+    return list(map(np.concatenate, found))
 
 
-def _body(lines: Iterable[str]) -> Iterator[list[str]]:
-    rows = csv.reader(lines)
-    next(rows, None)
-    return rows
+def _read_units(layout: RosterLayout, lines: Iterable[str]) -> Iterator[list[Any]]:
+    for part in _after_header(csv.reader(lines)):
+        columns, blank = islice(zip(*part, strict=True), 1, None), [""] * len(part)
+        used = layout.id, layout.stratum, layout.cluster
+        names = [[cell.removeprefix("'") for cell in next(columns, ())] if name else blank for name in used]
+        waves = list(map(int, next(columns, ()))) if layout.wave else blank
+        covariates = np.array([[cell or "nan" for cell in column] for column in columns], float)
+        yield [*names, waves, covariates.reshape(len(layout.covariates), len(part)).T]
 
 
-def _by_sheet(lines: Iterable[str]) -> Iterator[tuple[int, Iterator[list[str]]]]:
-    return ((int(sheet) - 1, rows) for sheet, rows in groupby(_body(lines), itemgetter(0)))
-
-
-def _menu(rows: list[list[str]]) -> Menu:
-    numbers = np.array([row[4:] for row in rows], dtype=float)
-    cube = np.array([int(row[3] or 0) - 1 for row in rows])
-    return Menu(numbers[:, 1:], np.array([row[2] for row in rows]), cube, numbers[:, 0])
-
-
-def _units(design: Design, files: dict[str, Iterable[str]]) -> Iterator[tuple[object, ...]]:
-    if layout := design.roster:
-        for row in _body(files["units.csv"]):
-            cells = iter(row[1:])
-            names = [next(cells).removeprefix("'") if used else "" for used in (True, layout.stratum, layout.cluster)]
-            wave = int(next(cells)) if layout.wave else None
-            yield *names, wave, [float(cell) if cell else None for cell in cells]
+def _after_header(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    remaining = islice(rows, 1, None)
+    while part := list(islice(remaining, STRETCH)):
+        yield part

@@ -1,9 +1,9 @@
 """Recomputing a bundle's decisions and sheets, each from the stored one before it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress, repeat, zip_longest
+from itertools import chain, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from experiments_app.engine import narrowing
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import Sheet, Shortfall
-from experiments_app.tabular import number_text, text_cell
+from experiments_app.tabular import text_cell
 from experiments_app.tabular.output.writing import number_texts
 
 from .archive import data_columns, read_bundle
 from .record import BadBundle, Record
+from .units import stretches
 
-TOLERANCE = 1e-6
+TOLERANCE = 1e-6  # another processor may round a long sum differently
 PICTURE_TOLERANCE = 2e-5  # its numbers are stored to six digits, and may round either way
 EXACT = {"best", "bounds", "start", "stop", "leader", "treatment", "region", "region_bounds"}
 
@@ -36,7 +37,7 @@ def verify(file: IO[bytes]) -> Verdict:
         for place, entry in enumerate(record.documents.decisions):
             if difference := next(_differences(record, place), None):
                 return Verdict(record, difference, _other_versions(entry.state["versions"]))
-        return Verdict(record, next(_unexplained(record, file), None))
+        return Verdict(record, next(chain(_unexplained(record), _data_differences(record, file)), None))
     except BadBundle:
         raise
     except (ValueError, LookupError, TypeError) as error:
@@ -88,8 +89,8 @@ def _compare_sheets(stored: Sheet, drawn: Sheet) -> Iterator[str]:
             yield f"differs in row {row + 1}'s {name}: it has {mine[row]}, and recomputing gives {theirs[row]}."
 
 
-def _unexplained(record: Record, file: IO[bytes]) -> Iterator[str]:
-    """What no decision vouches for: the designs' hashes, its own marks, stray sheets, and data.csv."""
+def _unexplained(record: Record) -> Iterator[str]:
+    """What no decision vouches for: the designs' hashes, its own marks, and stray sheets."""
     documents = record.documents
     for entry in documents.protocols:
         if record.designs[entry.version].digest != entry.digest:
@@ -105,39 +106,35 @@ def _unexplained(record: Record, file: IO[bytes]) -> Iterator[str]:
     for sheet in documents.sheets:
         if documents.decisions[sheet.decision].after != sheet.number - 1:
             yield f"The sheet of batch {sheet.number} does not follow from the decision before it."
+
+
+def _data_differences(record: Record, file: IO[bytes]) -> Iterator[str]:
     design = record.design
     names = ["assignment_id", "batch", "arm", *(each.name for each in design.factors)]
     names += [*(each.name for each in design.measures), "probability", "objective"]
     if layout := design.roster:
         names += [*filter(None, [layout.id, layout.stratum, layout.cluster]), *layout.covariates]
-    for row, (listed, implied) in enumerate(zip_longest(data_columns(file, names), _data(record)), 2):
+    issued = [place for place, sheet in enumerate(record.documents.sheets) if sheet.status != "void"]
+    expected = chain.from_iterable(_data_rows(record, place) for place in issued)
+    for row, (listed, implied) in enumerate(zip_longest(data_columns(file, names), expected), 2):
         if listed != implied:
             yield f"Row {row} of data.csv is {listed}, and the sheets and observations give {implied}."
 
 
-def _data(record: Record) -> Iterator[list[str]]:
-    design = record.design
-    for place, sheet in enumerate(record.sheets):
-        if (entry := record.documents.sheets[place]).status != "void":
-            stored = record.outcomes(place, record.documents.study.revision)
-            values = stored | design.completed(stored)
-            objective = design.objective_values(sheet.treatments, values)
-            numbers = [*sheet.treatments.T, *values.values(), sheet.probability, objective]
-            texts = map(number_texts, numbers)
-            rows = zip(record.ids(place), sheet.arm.tolist(), _units(record, sheet), *texts, strict=True)
-            yield from ([code, str(entry.number), arm, *cells, *unit] for code, arm, unit, *cells in rows)
-
-
-def _units(record: Record, sheet: Sheet) -> Iterator[list[str]]:
-    """Each row's cells from the roster."""
-    layout = record.design.roster
-    if layout is None or sheet.unit is None:
-        yield from repeat([], len(sheet))
-        return
-    for at in sheet.unit.tolist():
-        *names, _, covariates = record.units[at]
-        texts = map(text_cell, compress(names, [layout.id, layout.stratum, layout.cluster]))
-        yield [*texts, *("" if value is None else number_text(value) for value in covariates)]
+def _data_rows(record: Record, place: int) -> Iterator[tuple[str, ...]]:
+    design, sheet = record.design, record.sheets[place]
+    stored = record.outcomes(place, record.documents.study.revision)
+    values, treatments = stored | design.completed(stored), sheet.treatments
+    numbers = [*treatments.T, *values.values(), sheet.probability, design.objective_values(treatments, values)]
+    for part in stretches(len(sheet)):
+        ids = record.ids(place, np.arange(part.start, part.stop))
+        batch, arms = [str(record.documents.sheets[place].number)] * len(ids), sheet.menu.arm[sheet.choice[part]]
+        columns: list[Iterable[str]] = [ids, batch, arms.tolist(), *(number_texts(each[part]) for each in numbers)]
+        if design.roster and sheet.unit is not None:
+            units = record.units[sheet.unit[part]]
+            columns += (map(text_cell, names) for names in units.named(design.roster))
+            columns += map(number_texts, units.covariates.T)
+        yield from zip(*columns, strict=True)
 
 
 def _other_versions(stored: Any) -> str | None:

@@ -1,6 +1,8 @@
-"""A study's replication bundle."""
+"""A study's record: its replication bundle and its pre-registration."""
 
 import io
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from django.db.models import F
@@ -9,8 +11,9 @@ from django.http import FileResponse, Http404
 from experiments_app import histories, queries
 from experiments_app.bundle.archive import write_bundle
 from experiments_app.bundle.record import OBSERVATION, Documents, Entry, Record, SheetEntry, UploadEntry
+from experiments_app.bundle.units import Units
 from experiments_app.erased import Erased
-from experiments_app.models import Batch, Event, Pilot, Study
+from experiments_app.models import Batch, Event, Pilot, Study, Unit, bulk
 
 from .data import data_table
 from .responses import file_name
@@ -61,8 +64,14 @@ def _record(study: Study) -> Record:
         documents,
         [histories.sheet(study, batch) for batch in batches],
         [_observations(batch, revisions) for batch in batches],
-        list(queries.units(study, *histories.UNIT_FIELDS)),
+        Units.gather(study.design, _unit_columns(study)),
     )
+
+
+def _unit_columns(study: Study) -> Iterator[list[Sequence[Any]]]:
+    for file in queries.roster_files(study):
+        units = Unit.objects.filter(pk__range=file.keys).order_by("pk")
+        yield from bulk.chunks(units, "label", "stratum", "cluster", "wave", "covariates")
 
 
 def _fields(entry: type[Entry], row: object, **given: object) -> dict[str, object]:

@@ -16,29 +16,28 @@ from experiments_app.models import Batch, Study
 from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
 from experiments_app.tabular.layout.header import fold
 from experiments_app.tabular.output.exports import TOOLS, Export, decimal_text, tool_names
+from experiments_app.tabular.output.writing import EXCEL_ROWS
 from experiments_app.tabular.output.xlsform import XlsForm
 
 from .responses import csv_response, file_name, text_response
 from .stretches import Stretch, stretches
 
-EXCEL_ROWS = 2**20 - 1  # below the header
 MOST_LISTED = 20_000  # rows at once: some 600 printed pages, and about what a browser lays out without stalling
 
 
 def sheet_csv(study: Study, batch: Batch) -> StreamingHttpResponse:
-    return csv_response(study, f"{_title(batch)}.csv", *_table(study, batch, number_text, text_cell))
+    return csv_response(study, f"{_title(batch)}.csv", *sheet_table(study, batch, number_text, text_cell))
 
 
 def sheet_xlsx(study: Study, batch: Batch) -> FileResponse:
-    if batch.size > EXCEL_ROWS:
-        raise Http404(f"Excel holds at most {EXCEL_ROWS:,} rows. Download the sheet as CSV.")
+    if batch.size >= EXCEL_ROWS:
+        raise Http404(f"Excel holds at most {EXCEL_ROWS - 1:,} rows. Download the sheet as CSV.")
     packing = [[*entry["treatment"].values(), entry["rows"]] for entry in queries.packing_list(study, batch)]
     factors, measures = study.design.factors, study.design.measures
-    header, rows = _table(study, batch, float, str)
+    header, rows = sheet_table(study, batch, float, str)
     numbered = ((code, int(row), *cells, *[""] * len(measures)) for code, row, *cells in rows)
-    tips = {factor.name: factor.unit for factor in factors if factor.unit} | {
-        each.name: _tip(each) for each in measures
-    }
+    tips = {factor.name: factor.unit for factor in factors if factor.unit}
+    tips |= {measure.name: _tip(measure) for measure in measures}
     sheets: dict[str, Any] = {
         "Sheet": ([*header, *(each.name for each in measures)], numbered),
         "Packing": ([*(factor.name for factor in factors), "rows"], packing),
@@ -48,9 +47,8 @@ def sheet_xlsx(study: Study, batch: Batch) -> FileResponse:
 
 
 def _tip(measure: Outcome) -> str:
-    wanted = (
-        "1 for yes or 0 for no" if measure.kind == "binary" else f"In {measure.unit}" if measure.unit else "A number"
-    )
+    number = f"In {measure.unit}" if measure.unit else "A number"
+    wanted = "1 for yes or 0 for no" if measure.kind == "binary" else number
     return f"{wanted}. Leave it blank if there is no result."
 
 
@@ -58,7 +56,7 @@ def sheet_lists(
     study: Study, batch: Batch, by: str | None, part: range | None = None
 ) -> tuple[list[str], dict[str, list[list[str]]]]:
     """The header, and the rows of each "stratum" or "cluster". One list under "" if the roster has no such column."""
-    header, rows = _table(study, batch, number_text, str, part)
+    header, rows = sheet_table(study, batch, number_text, str, part)
     column = getattr(study.design.roster, by, None) if by in ("stratum", "cluster") else None
     at = header.index(column) if column else None
     lists = defaultdict(list)
@@ -71,7 +69,7 @@ def tool_export(study: Study, tool: str) -> Export:
     """The arm is left out: a tool would show it to the people who deliver the treatment."""
     if tool not in TOOLS:
         raise Http404(f"There is no sheet for this tool. Choose one of {', '.join(TOOLS)}.")
-    names, described = exported_names(study), list(_described(study))
+    names, described = exported_names(study), list(roster_columns(study))
     shown = [*(described or ["row"]), *(factor.name for factor in study.design.factors)]
     return Export(TOOLS[tool], {name: names[name] for name in shown}, described)
 
@@ -79,7 +77,7 @@ def tool_export(study: Study, tool: str) -> Export:
 def tool_sheet(study: Study, batch: Batch, tool: str, link: str = "") -> StreamingHttpResponse:
     """Raises BadLink if the tool takes personal links and `link` cannot be made into them."""
     export = tool_export(study, tool)
-    header, rows = _table(study, batch, decimal_text, str)
+    header, rows = sheet_table(study, batch, decimal_text, str)
     lines = export.lines(map(itemgetter(0, *map(header.index, export.names)), rows), link)
     # A form looks for one name, whichever batch is out.
     name = f"{attachment(study)}{'' if export.tool.xlsform else f'batch{batch.number}'}"
@@ -110,7 +108,7 @@ def exported_names(study: Study) -> dict[str, str]:
     """What the survey tools call each of the study's names."""
     design = study.design
     factors, measures = [each.name for each in design.factors], [each.name for each in design.measures]
-    return tool_names([*factors, *measures, "row", *_described(study)])
+    return tool_names([*factors, *measures, "row", *roster_columns(study)])
 
 
 def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choices:
@@ -127,7 +125,7 @@ def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choice
     return replace(choices, columns=columns)
 
 
-def _described(study: Study) -> dict[str, int]:
+def roster_columns(study: Study) -> dict[str, int]:
     """The roster's columns on a sheet, each with its place among a unit's id, stratum, cluster and carried cells."""
     layout = study.design.roster
     names = [layout.id, layout.stratum, layout.cluster, *layout.carry] if layout else []
@@ -138,10 +136,10 @@ def _title(batch: Batch) -> str:
     return f"{'void-' * (batch.status == Batch.Status.VOID)}batch-{batch.number}"
 
 
-def _table(
+def sheet_table(
     study: Study, batch: Batch, number: Callable[[float], Any], text: Callable[[str], str], rows: range | None = None
 ) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
-    shown = _described(study)
+    shown = roster_columns(study)
     fields = ["unit__label", "unit__stratum", "unit__cluster", "unit__carried"] if study.design.roster else []
 
     def cells(stretch: Stretch) -> Iterator[tuple[Any, ...]]:

@@ -9,7 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
-from experiments_app.bundle import archive
+from experiments_app.bundle import archive, tables, units
 from experiments_app.bundle.record import BadBundle
 from experiments_app.bundle.verification import verify
 from experiments_app.engine import narrowing
@@ -103,6 +103,13 @@ def test_the_bundle_explains_every_column_and_leaves_out_names(study):
     assert not any("Farmer" in text or "example.org" in text for text in files.values())
 
 
+def test_the_codebook_gives_the_objective_its_unit(api):
+    study = Client(api, objective={"formula": "spent - price", "unit": "kwacha"})
+    study.post("launch/")
+    codebook = parse(files_of(download(study))["codebook.csv"].encode())
+    assert [row["unit"] for row in codebook if row["column"] == "objective"] == ["kwacha"]
+
+
 def test_the_preregistration_holds_the_design_at_launch_and_its_hash(study):
     text = study.api.get(study.url + "preregistration.txt").getvalue().decode()
     document = text.splitlines()[-1]
@@ -132,6 +139,10 @@ def test_tampering_is_named_even_if_the_hashes_are_redone(study):
         ({"record.json": ('"final": false', '"final": true')}, "marked as final"),
         ({"preregistration.txt": ("Maximise", "Minimise")}, "preregistration.txt disagrees"),
         ({"menus.csv": (r"(?s)\n.*", "\n")}, "damaged"),
+        ({"observations.csv": (r"\n1,1,", r"\n1,0,")}, "cannot be"),
+        ({"observations.csv": (",1,spent,", ",99,spent,")}, "cannot be"),
+        ({"observations.csv": (r"\n1,", r"\n9,")}, "observations.csv disagrees"),
+        ({"record.json": ('"zone": "UTC"', '"zone": "Nowhere"')}, "no such time zone"),
     ]:
         assert words in (fault(tampered(bundle, changes)) or "verified"), changes
 
@@ -162,6 +173,14 @@ def test_an_imported_study_still_knows_its_codes_for_no_answer(api):
     assert {row["spent"] for row in copy.table("data.csv")} == {"", "0", "1", "2"}
 
 
+def test_an_imported_study_keeps_its_time_zone(api):
+    study = Client(api)
+    study.post("launch/")
+    Study.objects.update(zone="Africa/Blantyre")
+    imported(study)
+    assert Study.objects.get(imported=True).zone == "Africa/Blantyre"
+
+
 def test_the_whole_roster_gives_an_imported_study_its_names_for_sheets_to_come(api):
     study = Client(api, roster=ROSTER)
     study.send("roster/", roster(range(90)))
@@ -174,7 +193,11 @@ def test_the_whole_roster_gives_an_imported_study_its_names_for_sheets_to_come(a
     assert [row["farmer"] for row in copy.sheet()] == [f"Farmer {row['plot'][2:-1]}" for row in copy.sheet()]
 
 
-def test_an_imported_study_carries_on_as_the_original_does(study):
+def test_an_imported_study_carries_on_as_the_original_does(study, monkeypatch):
+    whole = files_of(download(study))
+    for module in (tables, units):
+        monkeypatch.setattr(module, "STRETCH", 7)
+    assert files_of(download(study)) == whole
     copy = imported(study)
     assert copy.sheet() == [row | {"farmer": ""} for row in study.sheet()]
     for each in (study, copy):

@@ -1,13 +1,17 @@
 """Restoring a study from its replication bundle."""
 
-from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import repeat
 from typing import IO, Any, TypeVar
 
+import numpy as np
 from django.db import models, transaction
 
 from experiments_app import queries
-from experiments_app.bundle.record import BadBundle, Entry, Record
+from experiments_app.bundle.record import BadBundle, Documents, Entry, Record
+from experiments_app.bundle.units import Units, stretches
 from experiments_app.models import (
     Batch,
     Decision,
@@ -61,41 +65,64 @@ def import_bundle(*, user: User, file: IO[bytes]) -> Study:
 
 
 def _restore(study: Study, user: User, source: Record) -> None:
-    documents = source.documents
-    with transaction.atomic():
-        protocols = {entry.version: _create(Protocol, entry, study=study) for entry in documents.protocols}
-        decisions = [
-            _create(Decision, entry, {"version"}, study=study, protocol=protocols[entry.version])
-            for entry in documents.decisions
-        ]
-        if erased := documents.erased:
-            Erasures.objects.create(study=study, units=erased, unrecognisable=[place for place, _ in erased])
-        for event in documents.events:
-            _create(Event, event, study=study)
-        if columns := documents.pilot:
-            Pilot.objects.create(study=study, name="pilot", size=len(next(iter(columns.values()))), columns=columns)
+    decisions = _restore_documents(study, source.documents)
     if layout := source.design.roster:
-        entries = [register.Entry._make([*unit, [""] * len(layout.carry)]) for unit in source.units]
-        with rosters.staged(study, "units.csv", entries) as file:
+        with rosters.staged(study, "units.csv", _Entries(source.units, len(layout.carry))) as file:
             study.roster_files.filter(pk=file.pk).update(published=True)
     issued = []
-    for entry, sheet in zip(documents.sheets, source.sheets, strict=True):
+    for entry, sheet in zip(source.documents.sheets, source.sheets, strict=True):
         issued.append(_create(Batch, entry, {"decision"}, study=study, planned_by=decisions[entry.decision]))
         sheets.write_rows(issued[-1], sheet)
+    _restore_results(study, user, source, issued)
+
+
+@transaction.atomic
+def _restore_documents(study: Study, documents: Documents) -> list[Decision]:
+    protocols = {entry.version: _create(Protocol, entry, study=study) for entry in documents.protocols}
+    if erased := documents.erased:
+        Erasures.objects.create(study=study, units=erased, unrecognisable=[place for place, _ in erased])
+    for event in documents.events:
+        _create(Event, event, study=study)
+    if columns := documents.pilot:
+        Pilot.objects.create(study=study, name="pilot", size=len(next(iter(columns.values()))), columns=columns)
+    return [
+        _create(Decision, entry, {"version"}, study=study, protocol=protocols[entry.version])
+        for entry in documents.decisions
+    ]
+
+
+@dataclass(frozen=True)
+class _Entries:
+    """A bundle's units as a roster stores them, made as they are asked for."""
+
+    units: Units
+    carried: int  # columns, which a bundle leaves out
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def __iter__(self) -> Iterator[register.Entry]:
+        for part in stretches(len(self)):
+            some = self.units[part]
+            waves = [wave or None for wave in some.wave.tolist()]
+            covariates = np.where(np.isnan(some.covariates), np.array(None), some.covariates).tolist()
+            yield from map(register.Entry, *some.names.tolist(), waves, covariates, repeat([""] * self.carried))
+
+
+def _restore_results(study: Study, user: User, source: Record, issued: list[Batch]) -> None:
     uploads: dict[int, Upload] = {}
-    for each in documents.uploads:
-        repeated = {str(issued[int(place)].pk): cells for place, cells in each.repeated.items()}
-        name = f"Upload {len(uploads) + 1}"
-        uploads[each.revision] = _create(
-            Upload, each, {"repeated"}, study=study, user=user, name=name, repeated=repeated
-        )
+    for number, entry in enumerate(source.documents.uploads, 1):
+        repeated = {str(issued[int(place)].pk): cells for place, cells in entry.repeated.items()}
+        own = {"study": study, "user": user, "name": f"Upload {number}", "repeated": repeated}
+        uploads[entry.revision] = _create(Upload, entry, {"repeated"}, **own)
     for batch, stored in zip(issued, source.observations, strict=True):
-        rows = (
-            (uploads[upload].pk, batch.first_key + row, measure, value) for upload, row, measure, value in stored.tolist()
-        )
-        bulk.insert(Observation, ["upload_id", "assignment_id", "outcome", "value"], rows)
-        for revision, count in Counter(stored["upload"].tolist()).items():
-            uploads[revision].given[str(batch.pk)] = count
+        for revision in np.unique(stored["upload"]).tolist():
+            given, upload = stored[stored["upload"] == revision], uploads[revision]
+            upload.given[str(batch.pk)] = len(given)
+            for part in stretches(len(given)):
+                columns = given["row"][part] + batch.first_key, given["measure"][part], given["value"][part]
+                rows = zip(repeat(upload.pk), *(column.tolist() for column in columns))
+                bulk.insert(Observation, ["upload_id", "assignment_id", "outcome", "value"], rows)
     Upload.objects.bulk_update(uploads.values(), ["given"])
 
 
@@ -103,7 +130,6 @@ def _create(model: type[Row], entry: Entry, without: set[str] | None = None, **m
     """Keeps the entry's own dates, which saving would set to now."""
     fields = entry.model_dump(exclude=without)
     row = model._default_manager.create(**fields, **more)
-    model._default_manager.filter(pk=row.pk).update(
-        **{key: at for key, at in fields.items() if isinstance(at, datetime)}
-    )
+    dates = {key: at for key, at in fields.items() if isinstance(at, datetime)}
+    model._default_manager.filter(pk=row.pk).update(**dates)
     return row

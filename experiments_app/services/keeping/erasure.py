@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from experiments_app import queries
+from experiments_app import histories, queries
 from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount, placeholder
 from experiments_app.models import Pilot, Study, Unit, User, bulk
 from experiments_app.models.wiping import rebuild
@@ -45,7 +46,7 @@ def find(study: Study, text: str) -> Participant:
     erased = Erased(study)
     if key is None and not erased.has(text):
         raise Refusal(f"{quoted(text)} is neither on the roster nor on a sheet of this study.", "participant")
-    if key is None or (place := _place(study, key)) in erased.places:
+    if key is None or (place := int(histories.unit_places(study, np.array([key]))[0])) in erased.places:
         raise Refusal("This participant's identifiers have been erased already.", "participant")
     return Participant(place, Row(*Unit.objects.values_list(*Row._fields).get(pk=key)))
 
@@ -62,6 +63,7 @@ def erase(*, study: Study, user: User, participant: str) -> str:
         label = placeholder(len(erased.places) + 1)
         copies.overwrite(label)
         _redact_notes(study, copies, label)
+        _redact_reading(study, _pattern(copies.telling))
         study.waiting_files.all().delete()
         prints = {erased.fingerprint(found.unit.label, role) for role in ("id", *copies.groups)}
         erased.stored.fingerprints = sorted({*erased.stored.fingerprints, *prints})
@@ -143,10 +145,6 @@ def _assigned(study: Study, text: str) -> int | None:
     return None
 
 
-def _place(study: Study, key: int) -> int:
-    return sum(min(file.size, max(key - file.first_key, 0)) for file in queries.roster_files(study))
-
-
 def _notes(study: Study) -> Iterator[tuple[QuerySet[Any], str]]:
     """Each column that holds text which a member typed, a file's name or an error."""
     yield study.protocols.all(), "reason"
@@ -180,12 +178,16 @@ def _redact_notes(study: Study, copies: _Copies, label: str) -> None:
         if typed := {key: copies.redacted(str(details[key]), label) for key in named}:
             study.events.filter(pk=pk).update(details=details | typed)
 
+
+def _redact_reading(study: Study, pattern: re.Pattern[str]) -> None:
+    """A cell that was not a number may have been remembered as a label, or as a code for no answer."""
+
     def stays(cell: str) -> bool:
         """If 99999 were forgotten as the code for no answer, the next file would give it as a result."""
         return may_be_amount(cell) or not pattern.search(cell)
 
-    # A cell that was not a number may have been remembered as a label, or as a code for no answer.
     if "missing" in study.reading:
         study.reading["missing"] = [code for code in study.reading["missing"] if stays(str(code))]
     for name, meanings in study.reading.get("labels", {}).items():
         study.reading["labels"][name] = {text: to for text, to in meanings.items() if stays(text)}
+    study.memberships.update(reading={})  # field members are asked again

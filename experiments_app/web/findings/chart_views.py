@@ -1,5 +1,6 @@
 """A decision's charts, on a page or as files, and their numbers as tables."""
 
+import gzip
 import io
 
 from csp.constants import NONE, UNSAFE_INLINE
@@ -7,7 +8,6 @@ from csp.decorators import csp
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_cache_control
-from django.views.decorators.gzip import gzip_page
 
 from experiments_app import downloads
 from experiments_app.access import Ability
@@ -15,19 +15,29 @@ from experiments_app.models import Decision, Study
 from experiments_app.web.study_views import Request, study_view
 
 from . import drawings
+from .stored import remembered
 
 # A chart has inline styles and embedded pictures, and may do nothing else.
 CHART_POLICY = {"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"], "frame-ancestors": [NONE]}
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+KEPT_SECONDS = 24 * 3600  # by a browser: a decision never changes, so only an upgrade can change its chart
 
 
 @csp(CHART_POLICY)
-@gzip_page
 @study_view(Ability.READ, "GET")
 def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
-    svg = drawings.drawn(_decision(study, decision_id), kind, narrow="narrow" in request.GET)
-    response = HttpResponse(svg, content_type=FORMATS["svg"])
-    patch_cache_control(response, private=True, max_age=drawings.KEPT_SECONDS)
+    narrow = "narrow" in request.GET
+
+    def compress() -> bytes:
+        return gzip.compress(drawings.drawn(_decision(study, decision_id), kind, narrow=narrow))
+
+    compressed = remembered(study, decision_id, f"{kind}.svg/{narrow}", compress)
+    response = HttpResponse(compressed, FORMATS["svg"], headers={"Vary": "Accept-Encoding"})
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        response["Content-Encoding"] = "gzip"
+    else:
+        response.content = gzip.decompress(compressed)
+    patch_cache_control(response, private=True, max_age=KEPT_SECONDS)
     return response
 
 
@@ -44,8 +54,8 @@ def download(request: Request, study: Study, decision_id: int, kind: str, format
 @study_view(Ability.READ, "GET")
 def numbers(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
     decision = _decision(study, decision_id)
-    context = {"study": study, "decision": decision, "tables": drawings.numbers(decision, kind)}
-    return render(request, "study/numbers.html", context)
+    tables = drawings.numbers(decision, kind, whole="whole" in request.GET)
+    return render(request, "study/numbers.html", {"study": study, "decision": decision, "tables": tables})
 
 
 def _decision(study: Study, decision_id: int) -> Decision:

@@ -1,10 +1,10 @@
-"""A decision's charts, drawn or as tables. Their kinds: response, cubes, narrowing, batches and outcome-N."""
+"""A decision's charts, drawn or as tables. The kinds: response, region, cubes, narrowing, batches, outcome-N."""
 
 import base64
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.http import Http404
@@ -18,8 +18,11 @@ from experiments_app.prose import figures
 from . import tables
 from .stored import Findings
 
-# A decision never changes, so only an upgrade can change its chart.
-KEPT_SECONDS = 24 * 3600
+
+class Picture(NamedTuple):
+    title: str
+    percent: bool  # its numbers are shares of 1, which are drawn as percentages
+    numbers: dict[str, Any]
 
 
 def drawn(decision: Decision, kind: str, format: str = "svg", narrow: bool = False) -> bytes:
@@ -35,23 +38,25 @@ def drawn(decision: Decision, kind: str, format: str = "svg", narrow: bool = Fal
 @cache
 def _drawing_code() -> int:
     """A checksum of the code that draws, so that an upgrade which changes it has every chart drawn again."""
-    sources = [Path(__file__), Path(figures.__file__), *sorted(Path(charts.__file__).parent.glob("*.py"))]
+    folders = (Path(file).parent for file in (__file__, figures.__file__, charts.__file__))
+    sources = [source for folder in folders for source in sorted(folder.glob("*.py"))]
     return zlib.crc32(b"".join(map(Path.read_bytes, sources)))
 
 
-def numbers(decision: Decision, kind: str) -> list[tables.Table]:
+def numbers(decision: Decision, kind: str, whole: bool = False) -> list[tables.Table]:
     design = decision.protocol.design
     if kind in ("cubes", "narrowing"):
         # The cubes of two factors are drawn for one decision, and any others for all that led to it.
         shown = [decision] if kind == "cubes" and len(design.factors) == 2 else decisions_to(decision)
-        return [Findings(each).cube_table() for each in reversed(shown)]
+        table = Findings.whole_cube_table if whole else Findings.cube_table
+        return [table(Findings(each)) for each in reversed(shown)]
     if kind == "region" and decision.report["region"]:
         return [tables.region_table(design, decision.report["region"], "Parts of the region")]
     if kind == "batches":
         curves = {f"Batch {each['batch']}": each["slices"] for each in _batch_curves(decision)}
-        curves["All batches"] = _picture(decision, "response")[1]["slices"]
+        curves["All batches"] = _picture(decision, "response").numbers["slices"]
         return [table for title, slices in curves.items() for table in tables.curve_tables(design, slices, title)]
-    return tables.response_tables(design, _picture(decision, kind)[1])
+    return tables.response_tables(design, _picture(decision, kind).numbers)
 
 
 def outcome_kinds(decision: Decision) -> dict[str, Outcome]:
@@ -63,8 +68,7 @@ def outcome_kinds(decision: Decision) -> dict[str, Outcome]:
 
 def decisions_to(decision: Decision) -> list[Decision]:
     """From the one that opened the study."""
-    earlier = queries.decisions(decision.study).filter(after__lt=decision.after).select_related("protocol")
-    return [*earlier.defer(None).defer("picture", "details"), decision]
+    return [*queries.decisions(decision.study).filter(after__lt=decision.after), decision]
 
 
 def axes_of(design: Design) -> list[charts.Axis]:
@@ -90,25 +94,26 @@ def _figure(decision: Decision, kind: str, narrow: bool) -> Any:
         steps = [[cube | {"bounds": in_order(cube["bounds"])} for cube in state["cubes"]] for state in states]
         return charts.cubes_figure(axes, steps, best, narrow=narrow, every_step=kind == "narrowing")
     if kind == "batches":
-        title, pooled = _picture(decision, "response")
+        title, percent, pooled = _picture(decision, "response")
         own = {
             each["batch"]: in_order({curve["factor"]: curve for curve in each["slices"]})
             for each in _batch_curves(decision)
         }
-        return charts.batches_figure(axes, title, own, pooled["slices"], narrow=narrow)
-    title, picture = _picture(decision, kind)
+        return charts.batches_figure(axes, title, own, pooled["slices"], narrow=narrow, percent=percent)
+    title, percent, picture = _picture(decision, kind)
     region = in_order(report["region_bounds"]) if kind == "response" and not report["control_wins"] else None
-    return charts.response_figure(axes, title, picture, best, region, narrow=narrow)
+    return charts.response_figure(axes, title, picture, best, region, narrow=narrow, percent=percent)
 
 
-def _picture(decision: Decision, kind: str) -> tuple[str, dict[str, Any]]:
-    """With its title."""
+def _picture(decision: Decision, kind: str) -> Picture:
     design = decision.protocol.design
     if kind == "response" and decision.picture:
-        return figures.labelled(figures.objective_name(design), figures.objective_unit(design)), decision.picture
+        title = figures.labelled(figures.objective_name(design), figures.objective_unit(design))
+        return Picture(title, figures.objective_is_rate(design), decision.picture)
     if decision.details and (outcome := outcome_kinds(decision).get(kind)):
-        unit = "proportion" if outcome.kind == "binary" else outcome.unit
-        return figures.labelled(outcome.name, unit), decision.details["outcomes"][outcome.name]
+        binary = outcome.kind == "binary"
+        title = figures.labelled(outcome.name, None if binary else outcome.unit)
+        return Picture(title, binary, decision.details["outcomes"][outcome.name])
     raise Http404
 
 

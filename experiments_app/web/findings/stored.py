@@ -1,14 +1,39 @@
 """A stored decision as the pages present it. Nothing is refitted."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar, cast
+
+from django.core.cache import cache
+from django.urls import reverse
 
 from experiments_app.engine import Design
 from experiments_app.engine import decision as engine
-from experiments_app.models import Decision
+from experiments_app.models import Decision, Study
 from experiments_app.prose import figures, wording
 
 from . import tables
+
+MOST_CUBES = 100  # in a table, unless all are asked for: the classic rule can make 20,000
+
+Value = TypeVar("Value")
+
+
+def remembered(study: Study, decision_id: int, name: str, work_out: Callable[[], Value]) -> Value:
+    """Kept in this process's memory, since a decision never changes."""
+    return cast(Value, cache.get_or_set(f"{study.pk}/{decision_id}/{name}", work_out, timeout=None))
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the pages say of a decision's cubes, of which there can be too many to read for each request."""
+
+    sentence: str
+    fates: Counter[str]
+    live_share: float
+    versions: dict[str, str]
 
 
 @dataclass
@@ -20,7 +45,8 @@ class Findings:
     @cached_property
     def design(self) -> Design:
         """As it stood then: a later amendment may have changed the ranges."""
-        return self.decision.protocol.design
+        current = self.decision.study.protocol  # every page has read it already
+        return current.design if current.pk == self.decision.protocol_id else self.decision.protocol.design
 
     @cached_property
     def decided(self) -> engine.Decision:
@@ -32,12 +58,34 @@ class Findings:
         report = self.decision.report
         return wording.judge(self.design, report, self.decision.final) if report["best"] else None
 
+    @cached_property
+    def search(self) -> Search:
+        def summarise() -> Search:
+            cubes, sentence = self.decided.cubes, wording.describe_decision(self.design, self.decided)
+            live_share = sum(cube.share for cube in cubes if cube.in_play)
+            return Search(sentence, Counter(cube.fate for cube in cubes), live_share, self.decided.versions)
+
+        return remembered(self.decision.study, self.decision.pk, "search", summarise)
+
     def narrowing(self) -> str:
-        return wording.describe_decision(self.design, self.decided)
+        return self.search.sentence
 
     def cube_table(self) -> tables.Table:
-        when = f"after batch {self.decision.after}" if self.decision.after else "at the start"
-        return tables.cube_table(self.design, self.decided.cubes, f"Cubes {when}")
+        return remembered(self.decision.study, self.decision.pk, "cubes", self._leading_cube_table)
+
+    def whole_cube_table(self) -> tables.Table:
+        return tables.cube_table(self.design, self.decided.cubes, self.decision.after)
+
+    def _leading_cube_table(self) -> tables.Table:
+        decision, cubes, sign = self.decision, self.decided.cubes, self.design.sign
+        if len(cubes) <= MOST_CUBES:
+            return self.whole_cube_table()
+        ranked = sorted(cubes, key=lambda cube: (not cube.in_play, cube.estimate is None, -sign * (cube.estimate or 0)))
+        return replace(
+            tables.cube_table(self.design, ranked[:MOST_CUBES], decision.after),
+            note=f"These are {MOST_CUBES} of the {len(cubes):,} cubes: the live ones first, by their estimates.",
+            whole=reverse("chart-numbers", args=[decision.study_id, decision.pk, "cubes"], query={"whole": ""}),
+        )
 
     def gain(self) -> dict[str, str] | None:
         report = self.decision.report

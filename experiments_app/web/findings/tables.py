@@ -7,7 +7,7 @@ from typing import Any
 from experiments_app.charts import Z_95
 from experiments_app.engine.decision import Cube
 from experiments_app.engine.design import Design, Factor
-from experiments_app.prose.figures import labelled, level, percent, rounded, size_unit, span
+from experiments_app.prose.figures import labelled, level, percent, rounded, span
 
 FATES = {
     "live": "Live",
@@ -30,28 +30,28 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
     wordy: Sequence[int] = (0,)  # the columns that the report sets as words and not as numbers
+    whole: str = ""  # the address of all the rows, if these are only some
 
 
-def cube_table(design: Design, cubes: Sequence[Cube], caption: str) -> Table:
-    estimates = [cube.estimate for cube in cubes if cube.estimate is not None]
+def cube_table(design: Design, cubes: Sequence[Cube], after: int) -> Table:
     order, columns = list(FATES), {}
-    if estimates:
+    cubes = sorted(cubes, key=lambda cube: (order.index(cube.fate), cube.start))
+    if estimates := [cube.estimate for cube in cubes if cube.estimate is not None]:
         spread = max(estimates) - min(estimates)
         columns["Estimate"] = [rounded(cube.estimate, spread) for cube in cubes]
     if any(cube.chance is not None for cube in cubes):
         columns["Chance of the best"] = [percent(cube.chance) for cube in cubes]
     rows = [
         [*(span(factor, cube.bounds[factor.name]) for factor in design.factors), FATES[cube.fate], *numbers]
-        for cube, *numbers in sorted(
-            zip(cubes, *columns.values(), strict=True), key=lambda row: (order.index(row[0].fate), row[0].start)
-        )
+        for cube, *numbers in zip(cubes, *columns.values(), strict=True)
     ]
-    return Table(caption, [*_factor_labels(design), "Status", *columns], rows)
+    caption = f"Cubes after batch {after}" if after else "Cubes at the start"
+    return Table(caption, [*factor_labels(design), "Status", *columns], rows)
 
 
 def region_table(design: Design, region: Sequence[Mapping[str, Sequence[float]]], caption: str) -> Table:
     rows = [[span(factor, part[factor.name]) for factor in design.factors] for part in region]
-    return Table(caption, _factor_labels(design), rows, wordy=range(len(design.factors)))
+    return Table(caption, factor_labels(design), rows, wordy=range(len(design.factors)))
 
 
 def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
@@ -59,7 +59,7 @@ def response_tables(design: Design, picture: Mapping[str, Any]) -> list[Table]:
     tables += curve_tables(design, picture["slices"], "Estimate")
     if control := picture["control"]:
         row = [f"{control['count']:,}", *(rounded(control[key], control["high"] - control["low"]) for key in BAND)]
-        tables.append(Table("The control", [_counting(design), *BAND_HEAD], [row]))
+        tables.append(Table("The control", [counting(design), *BAND_HEAD], [row]))
     return [*tables, _observed_table(design, picture["points"])]
 
 
@@ -105,7 +105,7 @@ def _observed_table(design: Design, points: Sequence[Mapping[str, Any]]) -> Tabl
         ]
         for point in sorted(points, key=lambda point: point["treatment"])
     ]
-    return Table("Observed averages, adjusted for batch", [*_factor_labels(design), _counting(design), "Average"], rows)
+    return Table("Observed averages, adjusted for batch", [*factor_labels(design), counting(design), "Average"], rows)
 
 
 def _position(factor: Factor, value: float) -> str:
@@ -118,9 +118,10 @@ def _thinned(count: int, most: int) -> list[int]:
     return sorted({*range(0, count, -(-count // most)), count - 1}) if count else []
 
 
-def _counting(design: Design) -> str:
-    return f"{size_unit(design).capitalize()}s"
+def counting(design: Design) -> str:
+    """The heading of a column of counts."""
+    return f"{design.size_noun.capitalize()}s"
 
 
-def _factor_labels(design: Design) -> list[str]:
+def factor_labels(design: Design) -> list[str]:
     return [labelled(factor.name, factor.unit) for factor in design.factors]

@@ -72,9 +72,8 @@ def bundle(request: Request, study: Study) -> FileResponse:
 
 def shown_decision(request: Request, study: Study) -> Decision | None:
     """The version that the address asks for, or else the latest decision."""
-    versions = enumerate(queries.report_versions(study), 1)
-    asked = next((each for at, each in versions if str(at) == request.GET.get("version")), None)
-    return asked or queries.decisions(study).last()
+    versions = {str(number): each for number, each in enumerate(queries.report_versions(study), 1)}
+    return versions.get(request.GET.get("version", "")) or queries.decisions(study).last()
 
 
 def _back(request: Request, study: Study) -> HttpResponse:

@@ -1,7 +1,6 @@
 """The report's tables of estimates, and those that a referee asks of an adaptive trial."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -18,18 +17,17 @@ from experiments_app.prose.figures import (
     p_value,
     percent,
     rounded,
-    size_unit,
 )
 from experiments_app.prose.wording import baseline_name
 from experiments_app.web.findings.stored import Findings
-from experiments_app.web.findings.tables import BAND, Table
+from experiments_app.web.findings.tables import BAND, Table, counting, factor_labels
 from experiments_app.web.planning.design_wording import describe_versions
 
 Rows = Sequence[Mapping[str, Any]]
 ESTIMATE = ("Estimate", "95% interval")
 MOST_LISTED = 16  # treatments: as many as the first batch of a one-factor study tries
 MOST_EXPLORED = 50  # rows in the table of a what-if's curve
-GROUPS = "Participants are grouped by bands of each factor’s range in turn."
+GROUPS = "The groups are bands of each factor’s range in turn."
 TEST = "generalised Cochran–Mantel–Haenszel test within batches"
 FLOW = {
     "assigned": "Assigned",
@@ -56,19 +54,19 @@ def observed_and_fitted(design: Design, picture: Mapping[str, Any]) -> Table | N
         (x,) = point["treatment"]
         mean, low, high = (rounded(curve[key][places[x]], scale) for key in BAND)
         rows.append([level(factor, x), f"{point['count']:,}", rounded(point["mean"], scale), mean, f"{low} to {high}"])
-    header = [_factors(design), f"{size_unit(design).capitalize()}s", "Observed mean", *ESTIMATE]
+    header = [_factors(design), counting(design), "Observed mean", *ESTIMATE]
     note = "Figure 1’s numbers. Its band is smoothed across treatments, so it can differ from the summary’s interval."
     return Table("The objective at each treatment tried", header, rows, note)
 
 
-def explored(design: Design, slices: Rows, scale: float) -> list[Table]:
+def explored(design: Design, slices: Rows, scale: float, unit: str | None) -> list[Table]:
     """A what-if's curves, which have no intervals."""
     factors, tables = {factor.name: factor for factor in design.factors}, []
     for curve in slices:
         factor, step = factors[curve["factor"]], math.ceil(len(curve["x"]) / MOST_EXPLORED)
         points = zip(curve["x"][::step], curve["mean"][::step], strict=True)
         rows = [[level(factor, x), rounded(mean, scale, 3)] for x, mean in points]
-        header = [labelled(factor.name, factor.unit), "Estimate"]
+        header = [labelled(factor.name, factor.unit), labelled("Estimate", unit)]
         tables.append(Table(f"The changed objective by {factor.name}", header, rows))
     return tables
 
@@ -109,17 +107,15 @@ def contrasts(design: Design, found: Rows) -> Table:
     return Table("Contrasts between the fixed treatments, with no model", header, rows, note, (0, 1, 2))
 
 
-def flow(batches: Rows) -> Table:
-    columns = [key for key in FLOW if any(row[key] is not None for row in batches)]
-    if not any(row["control"] for row in batches) and "control" in columns:
-        columns.remove("control")
+def flow(design: Design, batches: Rows) -> Table:
+    columns = [key for key in FLOW if any(row[key] if key == "control" else row[key] is not None for row in batches)]
     # Batches share treatments, and may share clusters, so these have no sum.
     totals = {key: sum(row[key] or 0 for row in batches) for key in columns if key not in ("treatments", "clusters")}
     rows = [
         [str(row["batch"]), *(DASH if row.get(key) is None else f"{row[key]:,}" for key in columns)]
         for row in [*batches, {"batch": "All", **totals}]
     ]
-    return Table("Flow of participants, by batch", ["Batch", *(FLOW[key] for key in columns)], rows)
+    return Table(f"Flow of {design.row_noun}s, by batch", ["Batch", *(FLOW[key] for key in columns)], rows)
 
 
 def balance(covariates: Rows) -> Table:
@@ -151,11 +147,10 @@ def decisions(made: Sequence[Decision]) -> Table:
     rows = []
     for decision in made:
         findings, best = Findings(decision), decision.report["best"]
-        cubes = findings.decided.cubes
-        fates, live = Counter(cube.fate for cube in cubes), [cube.share for cube in cubes if cube.in_play]
-        counts = [f"{count:,}" for count in (fates["eliminated"], fates["reinstated"], len(live))]
+        fates, share = findings.search.fates, percent(findings.search.live_share)
+        counts = [f"{n:,}" for n in (fates["eliminated"], fates["reinstated"], fates["live"] + fates["reinstated"])]
         leader = _arm(findings.design, best) if best else DASH
-        rows.append([str(decision.after or "Start"), _day(decision.created_at), leader, *counts, percent(sum(live))])
+        rows.append([str(decision.after or "Start"), _day(decision.created_at), leader, *counts, share])
     header = [
         "After batch",
         "Date",
@@ -187,7 +182,7 @@ def changes(study: Study, until: datetime) -> Table:
 
 
 def _factors(design: Design) -> str:
-    return "; ".join(labelled(factor.name, factor.unit) for factor in design.factors)
+    return "; ".join(factor_labels(design))
 
 
 def _arm(design: Design, values: Mapping[str, float]) -> str:

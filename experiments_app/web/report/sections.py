@@ -8,15 +8,7 @@ from typing import Any
 
 from experiments_app.models import Batch, Decision, Upload
 from experiments_app.prose import methods, wording
-from experiments_app.prose.figures import (
-    amount,
-    counted,
-    listed,
-    objective_unit,
-    p_clause,
-    percent,
-    with_interval,
-)
+from experiments_app.prose.figures import amount, counted, listed, p_clause, percent, with_interval
 from experiments_app.web.findings import drawings, tables
 from experiments_app.web.findings.stored import Findings
 from experiments_app.web.findings.tables import Table
@@ -60,7 +52,7 @@ def sections(findings: Findings, until: datetime) -> dict[str, list[Placed]]:
         "The response": _response(findings, details),
         "Agreement between batches": _agreement(findings, details),
         "How the search narrowed": _narrowing(findings),
-        "What adapting gained": _participants(findings, details),
+        "What adapting gained": _adapting(findings, details),
         "Estimates with and without a model": _estimates(findings, details),
         "Conduct of the trial": _conduct(findings, details, until),
         "Methods": _methods(findings),
@@ -104,9 +96,10 @@ def _agreement(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
     test = details["disagreement"]
     p = "" if test["p"] is None else p_clause(test["p"])
     if test["flag"]:
-        odd = listed([f"batch {number}" for number in test["batches"]]) if test["batches"] else ""
+        odd = [f"batch {number}" for number in test["batches"]]
+        most = f", most of all {listed(odd)}" if odd else ""
         yield Flag(
-            f"The batches disagree about the shape of the response ({p}){f', most of all {odd}' * bool(odd)}. It may "
+            f"The batches disagree about the shape of the response ({p}){most}. It may "
             "have changed during the study, so the pooled estimate may not hold for a later season."
         )
     elif test["p"] is None:
@@ -124,10 +117,10 @@ def _narrowing(findings: Findings) -> Iterator[Block]:
     yield report_tables.decisions(drawings.decisions_to(decision))
 
 
-def _participants(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
+def _adapting(findings: Findings, details: dict[str, Any]) -> Iterator[Block]:
     if findings.decision.after < 2 or not (gain := details.get("participants_gain")):  # one batch adapts to nothing
         return
-    unit = objective_unit(findings.design)
+    unit = findings.unit()
     earned, equal = (amount(gain[key], gain["high"] - gain["low"], unit) for key in ("earned", "equal_arms"))
     doubt = ", so adapting is not shown to have helped or harmed" if gain["low"] <= 0 <= gain["high"] else ""
     yield (
@@ -155,7 +148,7 @@ def _conduct(findings: Findings, details: dict[str, Any], until: datetime) -> It
         yield methods.declared_zero(zeros)
     if details:
         yield from _attrition(findings, details)
-        yield report_tables.flow(details["flow"])
+        yield report_tables.flow(findings.design, details["flow"])
         if details["balance"]:
             yield report_tables.balance(details["balance"])
         if any(row["missing"] for row in details["flow"]):
@@ -181,7 +174,7 @@ def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
         f"There is no result for {missing:,} of {counted(assigned, 'assignment')} ({percent(missing / assigned)})."
     )
     if bounds := details["attrition"]["bounds"]:
-        scale, unit = bounds["high"] - bounds["low"], objective_unit(findings.design)
+        scale, unit = bounds["high"] - bounds["low"], findings.unit()
         low, high = (amount(bounds[key], scale, unit) for key in ("low", "high"))
         reach = f"would still be {low}" if low == high else f"could lie from {low} to {high}"
         sentence += f" Were they not missing at random, the fitted gain {reach} ({bounds['method']})."
@@ -191,7 +184,7 @@ def _attrition(findings: Findings, details: dict[str, Any]) -> Iterator[str]:
 def _methods(findings: Findings) -> Iterator[Block]:
     decision = findings.decision
     amendments, zeros = decision.protocol.version - 1, _declared_zeros(decision)
-    yield from methods.methods(findings.design, decision.report, findings.decided.versions, amendments, zeros)
+    yield from methods.methods(findings.design, decision.report, findings.search.versions, amendments, zeros)
 
 
 def _declared_zeros(decision: Decision) -> int:

@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 
 from experiments_app import queries
-from experiments_app.web.findings import drawings, tables
+from experiments_app.web.findings import drawings, stored, tables
 from tests.studies import draft, launched, play_batch
 from tests.web.reading import address
 
@@ -58,6 +58,19 @@ def test_the_tables_of_the_maps_have_the_first_factor_down_and_the_second_across
         ["9", "2.0", "4.0", "–"],
     ]
     assert doubt.rows[1] == ["9", "2.0", "3.9", "–"]
+
+
+def test_a_long_table_of_cubes_lists_the_most_promising_and_links_to_them_all(client, owner, monkeypatch):
+    monkeypatch.setattr(stored, "MOST_CUBES", 3)
+    study = finished(owner, 2)
+    decision = queries.decisions(study).last()
+    (table,) = client.get(address("chart-numbers", study, decision.pk, "cubes")).context["tables"]
+    (whole,) = client.get(table.whole).context["tables"]
+    assert len(whole.rows) == len(decision.state["cubes"])
+    assert f"3 of the {len(whole.rows)} cubes" in table.note
+    live = [cube for cube in decision.state["cubes"] if cube["fate"] in ("live", "reinstated")]
+    best = sorted(cube["estimate"] for cube in live)[-3:]
+    assert sorted(float(row[3]) for row in table.rows) == pytest.approx(best, abs=0.05)
 
 
 def test_the_tables_hold_every_series_that_is_drawn(owner):

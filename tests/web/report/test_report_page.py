@@ -73,6 +73,11 @@ def test_an_objective_is_reported_under_the_name_and_unit_that_it_was_given(clie
     assert re.search(r"gain in profit over the average treatment is \$[\d.]+ a participant", page)
     assert re.search(r"Expected profit \$[\d.]+ 95% interval \$[\d.]+ to \$", page)
     assert "maximise the average of profit = spent − price" in page
+    for formula, unit in {"spent - 2 * price": "$", "spent / price": "", "spent": ""}.items():
+        assert (
+            re.search(r"an expected (\D*)", words(client.get(address("what-if", study), {"formula": formula})))[1]
+            == unit
+        )
 
 
 def test_the_report_quotes_the_warning_under_which_a_batch_was_held(client, owner):

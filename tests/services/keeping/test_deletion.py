@@ -11,7 +11,7 @@ from experiments_app.services.changes import Refusal, WrongStatus
 from experiments_app.services.intake import files, results
 from experiments_app.services.keeping import deletion, erasure
 from experiments_app.services.work import worker
-from tests.services.test_erasure import people, running
+from tests.rosters import people, running
 from tests.studies import data_rows, fresh, launched, play_batch, sheet_rows, upload
 from tests.studies import results as results_file
 
