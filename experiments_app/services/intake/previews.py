@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments_app import access, histories, queries
-from experiments_app.downloads.sheets import as_exported
+from experiments_app.downloads.survey_tools import as_exported
 from experiments_app.engine.design import Outcome
 from experiments_app.engine.sheet import Played
 from experiments_app.erased import SET_ASIDE
