@@ -1,11 +1,11 @@
 """A study's stored rows, read as the arrays that the engine takes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from numpy.typing import NDArray
 
 from experiments_app import models, packed, queries
@@ -19,7 +19,6 @@ Values = NDArray[np.float64]  # (measures, rows), NaN where missing
 Cells = tuple[NDArray[np.int16], NDArray[np.int64]]  # an index into Values
 Labels = tuple[NDArray[np.int64], list[str]]  # some units' primary keys, and their ids
 
-UNIT_FIELDS = ("label", "stratum", "cluster", "wave", "covariates")
 _STORED = [("upload", np.int64), ("key", np.int64), ("measure", np.int16), ("value", np.float64)]
 
 
@@ -79,13 +78,15 @@ def unit_places(study: Study, keys: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray(before[np.searchsorted(files, keys // bulk.BLOCK)] + keys % bulk.BLOCK)
 
 
-def unit_labels(study: Study) -> Iterator[Labels]:
-    """Of the whole roster, a run at a time."""
+def unit_labels(study: Study, containing: Collection[str] = ()) -> Iterator[Labels]:
+    """Of the whole roster, a run at a time. Ids that have none of these texts in them, in any case, may be left out."""
+    likely = Q(*(("label__icontains", text) for text in containing), _connector=Q.OR)
     for file in queries.roster_files(study):
+        units = Unit.objects.filter(likely if file.ascii else Q())  # SQLite knows the cases of ASCII alone
         keys = range(file.first_key, file.first_key + file.size)
         for start in range(0, file.size, bulk.ROWS_PER_FETCH):
             run = keys[start : start + bulk.ROWS_PER_FETCH]
-            yield _labels(Unit.objects.filter(pk__range=(run[0], run[-1])))
+            yield _labels(units.filter(pk__range=(run[0], run[-1])))
 
 
 def labels_on(batch: Batch) -> Labels:
@@ -94,20 +95,26 @@ def labels_on(batch: Batch) -> Labels:
 
 def _labels(units: QuerySet[Unit]) -> Labels:
     listed = units.aggregate(keys=bulk.Listed("pk"), labels=bulk.Listed("label"))
-    return np.array(listed["keys"], np.int64), listed["labels"]
+    return np.array(listed["keys"] or [], np.int64), listed["labels"] or []
 
 
 def roster(study: Study) -> Roster | None:
-    if not (study.design.roster and (stamp := roster_stamp(study))):
+    if not (stamp := roster_stamp(study)):
         return None
-    arrays = packed.kept(study, "roster", stamp, lambda: _read_roster(study, stamp))
+    arrays = packed.kept(study, "roster", stamp, lambda: _read_roster(study, stamp["files"]))
     stratum, cluster, wave = map(arrays.get, ("stratum", "cluster", "wave"))
     return Roster(stratum, cluster, wave, arrays["covariates"], Erased(study).places)
 
 
-def roster_stamp(study: Study) -> list[int]:
-    """The keys of its files, whose units never change in their groups or covariates."""
-    return list(queries.roster_files(study).values_list("pk", flat=True))
+def roster_stamp(study: Study) -> dict[str, Any] | None:
+    """Its files, whose units never change in their groups or covariates, and the columns that they are read as.
+
+    A reader may still hold the design from before a draft's roster was replaced. None if there are no units.
+    """
+    layout = study.design.roster
+    if layout and (files := list(queries.roster_files(study).values_list("pk", flat=True))):
+        return {"files": files, "columns": layout.model_dump(exclude={"reusable", "carry"})}
+    return None
 
 
 def _read_roster(study: Study, files: list[int]) -> packed.Arrays:

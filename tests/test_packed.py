@@ -1,14 +1,19 @@
 """Packed arrays spare the reading of rows, and never say anything that the rows do not."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from experiments_app import histories, queries
-from experiments_app.models import Observation, PackedArrays, Unit, bulk
+from experiments_app import headcounts, histories, packed, queries
+from experiments_app.models import Observation, PackedArrays
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.intake import results as stored_results
+from experiments_app.services.keeping import deletion
+from experiments_app.services.planning import amendments, drafts
 from experiments_app.services.running import batches
 from experiments_app.tabular import Choices
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload
@@ -59,15 +64,15 @@ def test_a_history_reads_no_row_twice_and_is_the_same_from_the_rows(owner):
     add_farms(study, owner, range(90, 130))
     study = play_batch(study, owner)
     with CaptureQueriesContext(connection) as asked:
-        packed = histories.history(study, 2, study.revision)
+        history = histories.history(study, 2, study.revision)
     assert not [
         query for query in asked for table in ("unit", "assignment", "observation") if f'_{table}"' in query["sql"]
     ]
-    np.testing.assert_array_equal(packed.roster.covariates[:, 0], np.arange(130) / 4)
-    np.testing.assert_array_equal(packed.roster.stratum, np.arange(130) % 3)
+    np.testing.assert_array_equal(history.roster.covariates[:, 0], np.arange(130) / 4)
+    np.testing.assert_array_equal(history.roster.stratum, np.arange(130) % 3)
     PackedArrays.objects.all().delete()
     for number, (played, again) in enumerate(
-        zip(packed.batches, histories.history(study, 2, study.revision).batches, strict=True), 1
+        zip(history.batches, histories.history(study, 2, study.revision).batches, strict=True), 1
     ):
         assert [f"F{unit}" for unit in played.sheet.unit] == [row["farm"] for row in sheet_rows(study, number)]
         np.testing.assert_array_equal(played.outcomes["spent"], again.outcomes["spent"])
@@ -81,24 +86,75 @@ def test_a_roster_that_replaces_another_leaves_nothing_of_it(owner):
     assert histories.roster(fresh(study)).covariates.tolist() == [[2], [3]]
 
 
-def test_ids_are_found_in_every_file_and_run_of_the_roster(owner, monkeypatch):
-    monkeypatch.setattr(bulk, "ROWS_PER_FETCH", 7)
-    monkeypatch.setattr(bulk, "ROWS_PER_TRANSACTION", 7)
-    add_farms(study := draft(owner, roster=LAYOUT), owner, range(45))
-    add_farms(study, owner, range(45, 80))
-    batches.launch(study=fresh(study), user=owner)
-    study = play_batch(study, owner)
-    farms = [int(row["farm"][1:]) for row in sheet_rows(study, 1)]
-    content = "\n".join(["farm,spent", *(f"f{farm},{farm}" for farm in sorted(farms))]).encode()
-    upload(study, owner, content, replace=True, accept_unusual=True)
-    assert histories.values(study.design, queries.batch(study, 1), study.revision + 1).tolist() == [farms]
+def test_a_reader_who_holds_an_earlier_design_does_not_spoil_the_roster(owner):
+    stale = fresh(study := draft(owner, roster={"id": "farm", "covariates": ["acres"]}))
+    assert stale.design.roster.stratum is None
+    drafts.change_draft(study=study, user=owner, changes={"roster": LAYOUT})
+    add_farms(study, owner, range(4))
+    PackedArrays.objects.all().delete()
+    headcounts.of_roster(stale)
+    assert histories.roster(fresh(study)).stratum.tolist() == [0, 1, 2, 0]
+    assert headcounts.of_roster(fresh(study)).strata == 3
 
 
-@pytest.mark.django_db
-@pytest.mark.parametrize("size", [0, 1, 165, 166, 167, 400])
-def test_rows_written_in_bulk_come_back_whatever_their_number(size, monkeypatch):
-    monkeypatch.setattr(bulk, "ROWS_PER_FETCH", 150)
-    rows = [(key, f"é{key}%s", "", "", f"[{key}.1, null]", "[]") for key in range(size)]
-    bulk.insert(Unit, ["id", "label", "stratum", "cluster", "covariates", "carried"], rows)
-    labels, covariates = bulk.columns(Unit.objects.order_by("pk"), "label", "covariates")
-    assert (labels, covariates) == ([row[1] for row in rows], [[float(f"{key}.1"), None] for key in range(size)])
+def test_a_measure_that_is_added_keeps_the_results_and_what_a_later_file_repeated(owner):
+    rows = sheet_rows(study := launched(owner))
+    first, _ = [upload(study, owner, results(rows[:end], lambda row: 3)) for end in (2, 3)]
+    amendments.amend(study=study, user=owner, changes={"record_delivered": True}, reason="To check compliance")
+    retract(study, owner, first.pk)
+    study = fresh(study)
+    found = histories.values(study.design, queries.batch(study, 1), study.revision)
+    np.testing.assert_array_equal(found[:, :4], [[3, 3, 3, np.nan], [np.nan] * 4])
+
+
+def test_a_retraction_that_is_rolled_back_leaves_no_copy_of_itself(owner):
+    rows = sheet_rows(study := launched(owner))
+    first = upload(study, owner, results(rows[:2]))
+    with transaction.atomic():
+        retract(study, owner, first.pk)
+        transaction.set_rollback(True)
+    upload(study, owner, results(rows[2:5]))  # it takes the revision that the retraction had
+    assert headcounts.of_batch(fresh(study), queries.batch(study, 1)).absent == 35
+
+
+def test_a_slow_reader_leaves_no_copy_of_a_deleted_study(owner):
+    batch = queries.batch(study := launched(owner), 1)
+    deletion.delete_study(study=study, name=study.name)
+    PackedArrays.objects.all().delete()  # as the sweep does
+    assert len(histories.sheet(study, batch)) == 40
+    assert not PackedArrays.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_reader_does_not_wait_for_a_busy_writer(owner):
+    study, writing, read = draft(owner), Event(), Event()
+    packed.store(study, "name", 0, {"x": np.zeros(1)})
+
+    def write():
+        with transaction.atomic():
+            PackedArrays.objects.update(stamp="1")
+            writing.set()
+            outlasted = read.wait(10)
+        connection.close()
+        return outlasted
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        assert writing.wait(10)
+        assert packed.kept(study, "name", 2, lambda: {"x": np.ones(1)})["x"].tolist() == [1]
+        read.set()
+    assert writer.result()
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite_only
+def test_a_full_disk_is_nothing_to_a_reader_and_an_outage_to_a_writer(owner):
+    study, large = draft(owner), {"x": np.ones(2**20)}
+    connection.cursor().execute("PRAGMA max_page_count = 1")  # SQLite takes it as the present size
+    try:
+        assert packed.kept(study, "name", 0, lambda: large) is large
+        with pytest.raises(OperationalError, match="full"), transaction.atomic():
+            packed.store(study, "name", 0, large)
+    finally:
+        connection.close()
+    assert not PackedArrays.objects.exists()

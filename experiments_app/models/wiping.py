@@ -2,6 +2,8 @@
 
 from django.db import connection
 
+from .patience import waiting_at_most
+
 # A checkpoint blocks writers while it waits for readers. If it gives up, the next sweep tries again.
 PATIENCE_MILLISECONDS = 50
 
@@ -9,13 +11,8 @@ PATIENCE_MILLISECONDS = 50
 def empty_log() -> None:
     """Call it outside any transaction."""
     if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-            cursor.execute(f"PRAGMA busy_timeout = {PATIENCE_MILLISECONDS}")
-            try:
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                cursor.execute(f"PRAGMA busy_timeout = {usual}")
+        with waiting_at_most(PATIENCE_MILLISECONDS), connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def rebuild() -> None:

@@ -166,13 +166,14 @@ def run_chunk(job: Job, *, rehearsal: int, number: int, chunk: dict[str, Any]) -
     with suppress(Rehearsal.DoesNotExist, Study.DoesNotExist, Http404, WrongStatus):  # it was deleted or archived
         stored = Rehearsal.objects.get(pk=rehearsal)
         design = Design.from_stored(stored.document)
-        roster, pilot = _inputs(stored, stored.created_at)
-        if _inputs_changed(stored):  # its chunks would no longer simulate one and the same study
+        # Asked before, since its design may not fit a new roster, and after, since one may have come meanwhile.
+        inputs = None if _inputs_changed(stored) else _inputs(stored, stored.created_at)
+        if inputs is None or _inputs_changed(stored):  # its chunks would no longer simulate one and the same study
             with locked(stored.study):
                 _stop(stored)
             return
         try:
-            results = engine.run_chunk(design, engine.Guess.from_dict(stored.guess, design), chunk, roster, pilot)
+            results = engine.run_chunk(design, engine.Guess.from_dict(stored.guess, design), chunk, *inputs)
         except DesignError as faults:  # some show only once a truth is made from the guess
             jobs.fail(job, " ".join(faults.errors.values()))
             return

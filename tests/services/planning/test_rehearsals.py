@@ -13,6 +13,7 @@ from experiments_app.services.planning import drafts, rehearsals
 from experiments_app.services.work import jobs, worker
 from experiments_app.tabular import Choices
 from tests.rehearsing import brief, run, start  # noqa: F401
+from tests.rosters import LAYOUT, add, people
 from tests.studies import draft, fresh, launched, results, sheet_rows, upload
 
 pytestmark = pytest.mark.usefixtures("brief")
@@ -126,6 +127,14 @@ def test_chunks_get_the_design_as_it_was_and_stop_when_the_pilot_changes(owner, 
     pilots.remove_pilot(study=study, user=owner)
     worker.run_owed_jobs()
     assert (now(study).status, now(study).done, now(study).inputs_changed) == ("cancelled", 1, True)
+
+
+def test_a_roster_with_other_columns_cancels_a_rehearsal_and_does_not_fail_it(owner):
+    start(study := draft(owner, roster={"id": "person"}))
+    drafts.change_draft(study=study, user=owner, changes={"roster": LAYOUT})
+    add(study, owner, people(80))
+    worker.run_owed_jobs()
+    assert (now(study).status, now(study).errors) == ("cancelled", [])
 
 
 @pytest.mark.parametrize(
