@@ -1,10 +1,10 @@
 """Which row of which sheet each id in a file means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from experiments_app.tabular.findings import quoted
 PROBLEMS_LISTED = 200
 COMPARISONS = 20_000_000  # spent on looking for nearest ids: about a second
 MOST_SLIPS = 2  # an id further than this from every other is no mistyping of it
+FEW = 5  # ids that the database can look for in less time than it takes to hand over the roster
 ZEROS = [("match", "Match them to the roster's ids"), ("no", "They are other ids")]
 
 
@@ -38,6 +39,7 @@ class Matcher:
 
     def __post_init__(self) -> None:
         self._issued = list(queries.batches(self.study))
+        self._spellings: dict[int, tuple[list[str], list[str]]] = {}  # a batch's ids as compared, and as written
         self._decoded = self.study.id_scheme.serials(self.answers.ids)
         self._units = np.full(len(self._decoded), -1)  # primary keys
         self.erased = np.zeros(len(self._decoded), bool)
@@ -64,23 +66,29 @@ class Matcher:
                 cause = f"is not on any sheet of this study. {self._hint(text, listed)}"
             yield Problem(row, self.answers.id_column, "unknown", f"Row {row}: {quoted(text)} {cause}")
 
-    @cached_property
-    def _roster(self) -> list[histories.Labels]:
-        return list(histories.unit_labels(self.study))
+    def _ids_on(self, batch: Batch) -> list[str]:
+        """Both kinds."""
+        labels = histories.labels_on(batch)[1] if self.study.design.roster else []
+        return [*labels, *self.study.id_scheme.ids(batch.first_serial + np.arange(batch.size))]
 
-    @cached_property
-    def _known(self) -> tuple[list[str], list[str]]:
-        """Every id as it is compared, and as it is written."""
-        labels = [label for _, run in self._roster for label in run]
-        issued = [self.study.id_scheme.ids(batch.first_serial + np.arange(batch.size)) for batch in self._issued]
-        return list(chain(map(str.upper, labels), *issued)), list(chain(labels, *issued))
+    def _nearest(self, text: str) -> str | None:
+        """Among the ids that a file can use. Most slips are one away from the latest sheet, which spares the others."""
+        nearest, slips = None, MOST_SLIPS
+        for batch in reversed(self._issued):
+            if batch.pk not in self._spellings:
+                written = self._ids_on(batch)
+                self._spellings[batch.pk] = list(map(str.upper, written)), written
+            compared, written = self._spellings[batch.pk]
+            if found := process.extractOne(text.upper(), compared, scorer=distance.OSA.distance, score_cutoff=slips):
+                nearest, slips = written[found[2]], found[1] - 1
+            if slips < 1:
+                break
+        return nearest
 
     def _hint(self, text: str, listed: int) -> str:
-        compared, written = self._known
-        if listed * len(compared) <= COMPARISONS:
-            nearest = process.extractOne(text.upper(), compared, scorer=distance.OSA.distance, score_cutoff=MOST_SLIPS)
-            if nearest:
-                return f"The nearest id is {quoted(written[nearest[2]])}."
+        ids = sum(batch.size for batch in self._issued) * (2 if self.study.design.roster else 1)
+        if listed * ids <= COMPARISONS and (nearest := self._nearest(text)):
+            return f"The nearest id is {quoted(nearest)}."
         if self.study.design.roster or text.upper().startswith(self.study.id_prefix):
             return "Check it for a typing mistake."
         return f"This study's ids start with {self.study.id_prefix}."
@@ -91,12 +99,20 @@ class Matcher:
         self._units[records] = units = _units_with(keys, map(histories.labels_on, self._issued[-1:]))
         strays = {int(records[at]): keys[at] for at in np.flatnonzero(units < 0).tolist()}
         if strays:
-            self._units[list(strays)] = _units_with(list(strays.values()), self._roster)
-            strays = {at: key for at, key in strays.items() if self._units[at] < 0}
+            self._match_strays(strays)
+        self._find_on_sheets()
+
+    def _match_strays(self, strays: dict[int, str]) -> None:
+        """These records' keys are not on the latest sheet."""
+        distinct = set(strays.values())
+        roster = list(
+            histories.unit_labels(self.study, list(map(_longest_word, distinct)) if len(distinct) <= FEW else ())
+        )
+        self._units[list(strays)] = _units_with(list(strays.values()), roster)
+        strays = {at: key for at, key in strays.items() if self._units[at] < 0}
         if erased := Erased(self.study):
             self.erased[list(strays)] = [erased.has(key) for key in strays.values()]
-        self._restore_zeros({at: key for at, key in strays.items() if key.isdecimal() and not self.erased[at]})
-        self._find_on_sheets()
+        self._restore_zeros({at: key for at, key in strays.items() if key.isdecimal() and not self.erased[at]}, roster)
 
     def _find_on_sheets(self) -> None:
         times = np.zeros(len(self.serials), int)
@@ -117,12 +133,12 @@ class Matcher:
         serials[assigned] = batch.first_serial + np.arange(batch.size)
         return serials
 
-    def _restore_zeros(self, numbers: dict[int, str]) -> None:
+    def _restore_zeros(self, numbers: dict[int, str], roster: list[histories.Labels]) -> None:
         """A spreadsheet turns 007 into 7. That is undone only where one unit fits, and only if the user agrees."""
         if not numbers or self.choices.zeros == "no":
             return
         padded = defaultdict(list)
-        for stored, labels in self._roster:
+        for stored, labels in roster:
             for key, label, unit in zip(id_keys(labels), labels, stored.tolist(), strict=True):
                 if key.startswith("0") and key.isdecimal():
                     padded[key.lstrip("0") or "0"].append((label, unit))
@@ -135,6 +151,11 @@ class Matcher:
                 f"row {self.answers.rows[at]} has {quoted(numbers[at])}, and the roster has {quoted(label)}."
             )
             self.questions.append(Question("zeros", message, ZEROS))
+
+
+def _longest_word(key: str) -> str:
+    """It is in every ASCII spelling of the id, whatever spaces, quotes or zeros that adds."""
+    return max(re.findall("[a-z0-9]+", key), key=len, default="")
 
 
 def _units_with(keys: list[str], runs: Iterable[histories.Labels]) -> NDArray[np.int64]:
