@@ -17,6 +17,13 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BLIN = [sys.executable, str(ROOT / "manage.py")]
+# For `blin shell -c`: prints the cookie of a new session of the owner's.
+SIGN_IN = """
+from django.test import Client
+from experiments_app.models import User
+(client := Client()).force_login(User.objects.get(email="owner@example.org"))
+print(client.cookies["sessionid"].value)
+"""
 
 
 def require(program, *folders):

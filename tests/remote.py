@@ -13,15 +13,21 @@ def parse(content):
 
 
 class RemoteStudy:
+    patience = 60  # seconds
+
     def __init__(self, server, design):
         self.server = server
         self.headers = {"Authorization": f"Token {server.token}"}
         self.path = ""
         self.path = self.call("POST", json=design, expect=201).json()["id"] + "/"
 
-    def call(self, method, ending="", expect=200, **options):
+    def ask(self, method, ending="", **options):
+        """The response, whatever its status."""
         url = f"{self.server.url}/api/v1/studies/{self.path}{ending}"
-        response = requests.request(method, url, headers=self.headers, timeout=60, **options)
+        return requests.request(method, url, headers=self.headers, timeout=self.patience, **options)
+
+    def call(self, method, ending="", expect=200, **options):
+        response = self.ask(method, ending, **options)
         assert response.status_code == expect, response.text
         return response
 

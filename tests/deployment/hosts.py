@@ -1,7 +1,5 @@
 """Processes that are started as an operator starts them, each with an empty data folder of its own."""
 
-import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -28,11 +26,6 @@ class Host(Server):
                 self.command, env=self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
             )
         return self
-
-    def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
 
     def until(self, condition):
         wait_until(lambda: self.process.poll() is not None or condition(), 120, every=0.1)

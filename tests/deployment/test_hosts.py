@@ -14,16 +14,9 @@ from redis import Redis
 from blin_site.celery import MOST_WAITING
 from experiments_app.transport.bodies import MAX_REQUEST_BYTES
 from tests.deployment.hosts import CELERY, GUNICORN, WEB, WORKER, Host, refusal
-from tests.processes import BLIN, Server, redis, wait_until
+from tests.processes import BLIN, SIGN_IN, Server, redis, wait_until
 from tests.remote import RemoteStudy
 from tests.studies import DESIGN, results
-
-SIGN_IN = """
-from django.test import Client
-from experiments_app.models import User
-(client := Client()).force_login(User.objects.get(email="owner@example.org"))
-print(client.cookies["sessionid"].value)
-"""
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,6 @@
 import json
 from collections import Counter
 
-import requests
-
 from tests.faults.installation import PATIENCE
 from tests.processes import wait_until
 from tests.remote import RemoteStudy
@@ -14,22 +12,14 @@ LARGE = 21_000  # more rows than one bulk transaction takes
 
 
 class Fieldwork(RemoteStudy):
+    patience = PATIENCE
+
     def __init__(self, site, **changes):
         super().__init__(site, DESIGN | changes)
 
     @property
     def id(self):
         return self.path.rstrip("/")
-
-    def ask(self, method, ending="", **options):
-        """The response, whatever its status."""
-        url = f"{self.server.url}/api/v1/studies/{self.path}{ending}"
-        return requests.request(method, url, headers=self.headers, timeout=PATIENCE, **options)
-
-    def call(self, method, ending="", expect=200, **options):
-        response = self.ask(method, ending, **options)
-        assert response.status_code == expect, response.text
-        return response
 
     def offer(self, content):
         return self.ask("POST", "uploads/", files={"file": ("results.csv", content)})

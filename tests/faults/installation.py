@@ -14,7 +14,7 @@ import psycopg
 import requests
 
 from tests.faults.launcher import launch
-from tests.processes import PostgreSQL, Redis, plain_environment, wait_until
+from tests.processes import SIGN_IN, PostgreSQL, Redis, plain_environment, wait_until
 
 MODES = ["one machine", "team"]
 COMMANDS = {
@@ -24,12 +24,6 @@ COMMANDS = {
     "second worker": ["worker"],
     "beat": ["beat"],
 }
-SIGN_IN = """
-from django.test import Client
-from experiments_app.models import User
-(client := Client()).force_login(User.objects.get())
-print(client.cookies["sessionid"].value)
-"""
 CSRF_SECRET = "a" * 32
 PATIENCE = 180  # seconds, for what takes one or two on an idle machine
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect, sync_playwright
 
 from tests.faults.fieldwork import Fieldwork
-from tests.journeys.conftest import PATIENCE, Visitor
+from tests.journeys.visitor import PATIENCE, Visitor
 from tests.processes import require
 from tests.studies import results
 
@@ -14,7 +14,6 @@ def test_a_waiting_page_says_that_the_database_is_away_and_moves_on_when_it_is_b
     with sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=require("chromium")).new_context()
         context.add_cookies([{"name": name, "value": value, "url": team.url} for name, value in team.cookies.items()])
-        context.set_default_timeout(PATIENCE)
         watching, arriving = Visitor(context.new_page()), Visitor(context.new_page())
         with team.holding("engine"):
             study.upload(results(rows))

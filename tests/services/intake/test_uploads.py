@@ -126,6 +126,20 @@ def test_an_upload_overtaken_by_another_is_compared_again(study, owner):
     assert (stored(study), fresh(study).status) == (["1"] + ["2"] * 19 + ["1"] * 20, "analysing")
 
 
+def test_an_upload_overtaken_by_a_close_is_checked_for_unusual_late_values(study, owner, monkeypatch):
+    rows, require_settled = sheet_rows(study), uploads.require_settled
+    upload(study, owner, results(rows[:30]))
+
+    def close_once_settled(seen, consent):
+        require_settled(seen, consent)
+        batches.close_batch(study=study, user=owner, number=1)
+
+    monkeypatch.setattr(uploads, "require_settled", close_once_settled)
+    with pytest.raises(files.Unsettled) as refusal:
+        upload(study, owner, results(rows[30:31], lambda row: 1e6))
+    assert ([problem.kind for problem in refusal.value.problems], Observation.objects.count()) == (["unusual"], 30)
+
+
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.sqlite_only
 def test_no_trace_of_an_unused_column_stays_on_disk(study, owner, settings):

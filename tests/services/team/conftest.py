@@ -9,7 +9,16 @@ from tests.studies import draft
 
 
 class Postbox(list):
+    """Pairs of a letter's recipients and the letter."""
+
     refusing = False
+    refused = None  # one address
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address == self.refused:
+            return "450 Try again later"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusing:
