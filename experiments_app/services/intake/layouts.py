@@ -2,6 +2,7 @@
 
 from experiments_app import queries
 from experiments_app.models import Study, User, WaitingFile
+from experiments_app.services.changes import locked
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.planning import drafts
 from experiments_app.tabular import Choices
@@ -23,5 +24,6 @@ def confirm_roster(*, waiting: WaitingFile, user: User, consent: files.Consent) 
 
 
 def remove_with_columns(*, study: Study, user: User) -> None:
-    rosters.remove_roster(study=study, user=user)
-    drafts.change_draft(study=study, user=user, changes={"roster": None})
+    with locked(study) as study:
+        rosters.remove_roster(study=study, user=user)
+        drafts.change_draft(study=study, user=user, changes={"roster": None})

@@ -22,9 +22,8 @@ def given_by_others(study: Study, batch: Batch, user: User) -> NDArray[np.bool_]
     """For each measure and row, whether the value that counts is somebody else's. A declared zero is nobody's."""
     design = study.design
     latest = histories.latest(design, batch, study.revision)
-    others = np.array([False, *(each.user_id != user.pk and not each.imputed for each in latest.uploads)])[
-        latest.givers
-    ]
+    anothers = [each.user_id != user.pk and not each.imputed for each in latest.uploads]
+    others = np.array([False, *anothers])[latest.givers]
     # Whether a question was asked gives away the answer that led to it, so it goes with that answer.
     names = [outcome.name for outcome in design.outcomes]
     gates = [(at, names.index(each.zero_when)) for at, each in enumerate(design.outcomes) if each.zero_when]

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from experiments_app import queries
 from experiments_app.engine.specification.fieldwork import RosterLayout
@@ -23,6 +23,13 @@ class Entry(NamedTuple):
     wave: int | None
     covariates: list[float | None]
     carried: list[str]
+
+
+class Listing(Protocol):
+    """Units that can be counted, and gone through more than once."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Entry]: ...
 
 
 class Entries:

@@ -23,7 +23,7 @@ from experiments_app.services.running import batches
 from experiments_app.tabular import Answers, Choices, Field, Problem, read_answers
 
 from . import files
-from .register import Entries, Entry, Register
+from .register import Entries, Entry, Listing, Register
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def _restore_carried(seen: Study, user: User, carried: dict[int, list[str]]) -> 
 
 
 @contextmanager
-def staged(study: Study, name: str, entries: Entries | list[Entry]) -> Iterator[RosterFile]:
+def staged(study: Study, name: str, entries: Listing) -> Iterator[RosterFile]:
     """Writes units that no query sees, and deletes them again unless the block publishes their file."""
     plain = all("".join([*entry[:3], *entry.carried]).isascii() for entry in entries)
     file = RosterFile.objects.create(study=study, name=name, size=len(entries), ascii=plain)

@@ -50,6 +50,5 @@ def work_out(job: Job, *, decision: int) -> None:
 
 
 def _jobs(decision: Decision) -> QuerySet[Job]:
-    return Job.objects.filter(study=decision.study_id, kind=Job.Kind.DETAIL, arguments__decision=decision.pk).order_by(
-        "pk"
-    )
+    details = Job.objects.filter(study=decision.study_id, kind=Job.Kind.DETAIL)
+    return details.filter(arguments__decision=decision.pk).order_by("pk")
