@@ -1,30 +1,20 @@
-"""Endpoints for a batch: its sheet, its close and the decision that follows."""
+"""Endpoints for a batch: its counts, its deadline, its close and the decision that follows."""
 
 from typing import Any
 
-from django.http import FileResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
-from rest_framework.exceptions import ValidationError
 from rest_framework.fields import BooleanField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import access, downloads, queries
+from experiments_app import access, queries
 from experiments_app.access import Ability
-from experiments_app.downloads import sheets
-from experiments_app.services.changes import require_launched
 from experiments_app.services.intake import results
 from experiments_app.services.running import batches, simulations
-from experiments_app.tabular.output.exports import TOOLS, BadLink
 
 from .base import StudyEndpoint, documented
 from .requests import CloseSerializer, DeadlineSerializer, VoidSerializer
 from .serializers import BatchDetailSerializer, DecisionSerializer, StudySerializer
-
-CSV = {(200, "text/csv"): OpenApiTypes.STR}
-XLSX = {(200, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"): OpenApiTypes.BINARY}
 
 
 class OneBatch(StudyEndpoint):
@@ -39,77 +29,6 @@ class OneBatch(StudyEndpoint):
         whole = request.GET.get("whole") in BooleanField.TRUE_VALUES
         batch, context = queries.batch(self.study, number), {"can": access.can(self.study), "whole": whole}
         return Response(BatchDetailSerializer(batch, context=context).data)
-
-
-class SheetFile(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented("download_sheet", CSV)
-    def get(self, request: Request, number: int, **path: Any) -> StreamingHttpResponse:
-        """The assignment sheet. Use its rows in order, enrolling each person before looking at their row."""
-        return downloads.sheet_csv(self.study, queries.batch(self.study, number))
-
-
-class SheetWorkbook(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented("download_sheet_workbook", XLSX)
-    def get(self, request: Request, number: int, **path: Any) -> FileResponse:
-        """The sheet for Excel, with the count of each treatment on a second worksheet."""
-        return downloads.sheet_xlsx(self.study, queries.batch(self.study, number))
-
-
-class ToolSheet(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented(
-        "download_sheet_for_tool",
-        CSV | {(200, "text/tab-separated-values"): OpenApiTypes.STR},
-        parameters=[
-            OpenApiParameter("tool", location="path", enum=list(TOOLS)),
-            OpenApiParameter("link", description="For `links`: a link with `assignment_id` as a pre-filled answer."),
-        ],
-    )
-    def get(self, request: Request, number: int, tool: str, **path: Any) -> StreamingHttpResponse:
-        """The sheet as a survey tool imports it. Keep the file's name."""
-        try:
-            return sheets.tool_sheet(self.study, queries.batch(self.study, number), tool, request.GET.get("link", ""))
-        except BadLink as error:
-            raise ValidationError({"link": str(error)}) from None
-
-
-class XlsForm(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented("download_xlsform", XLSX)
-    def get(self, request: Request, **path: Any) -> FileResponse:
-        """A form for KoboToolbox, ODK or SurveyCTO that looks up the treatment by id and records the outcomes."""
-        require_launched(self.study)
-        return sheets.xlsform(self.study)
-
-
-class SheetLists(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented(
-        "list_sheet", {200: OpenApiTypes.OBJECT}, parameters=[OpenApiParameter("by", enum=["stratum", "cluster"])]
-    )
-    def get(self, request: Request, number: int, **path: Any) -> Response:
-        """The sheet's `header`, and in `lists` the rows of each stratum or cluster. It is for up to 20,000 rows."""
-        batch = queries.batch(self.study, number)
-        if batch.size > sheets.MOST_LISTED:
-            raise ValidationError({"batch": f"Lists have at most {sheets.MOST_LISTED:,} rows. Download sheet.csv."})
-        header, lists = downloads.sheet_lists(self.study, batch, request.GET.get("by"))
-        return Response({"header": header, "lists": lists})
-
-
-class VoidedSheet(StudyEndpoint):
-    needs = {"GET": Ability.COLLECT}
-
-    @documented("download_voided_sheet", CSV)
-    def get(self, request: Request, batch_id: int, **path: Any) -> StreamingHttpResponse:
-        """A voided sheet, as it was issued."""
-        return downloads.sheet_csv(self.study, get_object_or_404(queries.voided_batches(self.study), pk=batch_id))
 
 
 class Close(StudyEndpoint):

@@ -45,6 +45,11 @@ class DeadlineSerializer(serializers.Serializer[Any]):
     share = serializers.FloatField(default=0.8, help_text="Of the rows that must have a result for it to close.")
 
 
+class ListsSerializer(serializers.Serializer[Any]):
+    by = serializers.ChoiceField(choices=["stratum", "cluster"], required=False)
+    part = serializers.IntegerField(default=1, help_text="From 1 to the answer's `parts`.")
+
+
 class FileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
     skip_invalid = serializers.BooleanField(default=False, help_text="Leave out values that cannot be used.")

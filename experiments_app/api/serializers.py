@@ -71,6 +71,13 @@ class BatchDetailSerializer(BatchSerializer):
         return queries.packing_list(batch.study, batch) if shown else None
 
 
+class SheetListsSerializer(serializers.Serializer[Any]):
+    header = serializers.ListField(child=serializers.CharField())
+    lists = serializers.DictField(child=serializers.ListField(), help_text="This part's rows, by stratum or cluster.")
+    part = serializers.IntegerField()
+    parts = serializers.IntegerField()
+
+
 class VoidedBatchSerializer(serializers.ModelSerializer[Batch]):
     class Meta:
         model = Batch

@@ -1,15 +1,13 @@
-"""Endpoints for designing, launching and reading a study."""
+"""Endpoints for creating, designing and launching a study."""
 
 from typing import Any
 
-from django.http import FileResponse, StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import access, downloads, queries
+from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
@@ -21,7 +19,7 @@ from experiments_app.services.work import jobs
 from .base import Endpoint, StudyEndpoint, documented
 from .parsers import JSONParser
 from .requests import BundleSerializer, ExampleSerializer
-from .serializers import ReportSerializer, ReportVersionSerializer, StudySerializer, StudySummarySerializer
+from .serializers import StudySerializer, StudySummarySerializer
 from .throttles import UploadThrottle
 
 DESIGNS = [OpenApiExample(each.title, each.document, request_only=True) for each in EXAMPLES.values()]
@@ -113,48 +111,3 @@ class Retry(StudyEndpoint):
         """Runs a failed analysis again."""
         jobs.retry(study=self.study, user=self.user)
         return self.study_now()
-
-
-class Report(StudyEndpoint):
-    needs = {"GET": Ability.READ}
-
-    @documented("get_report", {200: ReportSerializer})
-    def get(self, request: Request, **path: Any) -> Response:
-        """The report, so far or final. Its values are null before the first decision."""
-        return Response(queries.report(self.study))
-
-
-class ReportVersions(StudyEndpoint):
-    needs = {"GET": Ability.READ}
-
-    @documented("list_report_versions", {200: ReportVersionSerializer(many=True)})
-    def get(self, request: Request, **path: Any) -> Response:
-        """Each dated version of the final report, the oldest first."""
-        return Response(ReportVersionSerializer(queries.report_versions(self.study), many=True).data)
-
-
-class Preregistration(StudyEndpoint):
-    needs = {"GET": Ability.READ}
-
-    @documented("download_preregistration", {(200, "text/plain"): OpenApiTypes.STR})
-    def get(self, request: Request, **path: Any) -> FileResponse:
-        """The plan as it was frozen at launch, with the design's hash."""
-        return downloads.preregistration_text(self.study)
-
-
-class Bundle(StudyEndpoint):
-    needs = {"GET": Ability.READ}
-
-    @documented("download_bundle", {(200, "application/zip"): OpenApiTypes.BINARY})
-    def get(self, request: Request, **path: Any) -> FileResponse:
-        """The replication bundle, which `blin verify` checks."""
-        return downloads.bundle_zip(self.study)
-
-
-class Data(StudyEndpoint):
-    needs = {"GET": Ability.READ}
-
-    @documented("download_data", {(200, "text/csv"): OpenApiTypes.STR})
-    def get(self, request: Request, **path: Any) -> StreamingHttpResponse:
-        """One row per assignment, with its probability, outcomes and objective."""
-        return downloads.data_csv(self.study)

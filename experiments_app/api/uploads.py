@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from experiments_app import access, downloads
 from experiments_app.access import Ability
-from experiments_app.services.intake import files, own_uploads, pilots, previews, rosters, uploads
+from experiments_app.services.intake import files, own_uploads, pilots, previews, remembering, rosters, uploads
 
 from .base import StudyEndpoint, documented
 from .requests import FileSerializer, ReasonSerializer, ResultsFileSerializer
@@ -63,7 +63,8 @@ class Uploads(FileEndpoint):
     def post(self, request: Request, **path: Any) -> HttpResponseBase:
         """Stores a file of results, whole or not at all. A batch that then has a result in every row closes."""
         steps = partial(previews.preview, user=self.user), uploads.require_settled, uploads.upload_results
-        return self.take_file(ResultsFileSerializer, *steps, show=self.show, remembered=self.study.reading)
+        remembered = remembering.recall(self.study, self.user)
+        return self.take_file(ResultsFileSerializer, *steps, show=self.show, remembered=remembered)
 
     def show(self, stored: Any, many: bool = False) -> Any:
         return UploadSerializer(stored, many=many, context={"can": access.can(self.study)}).data

@@ -5,14 +5,14 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import amendments, batches, errors, record, rehearsals, reports, studies, team, uploads
+from . import amendments, batches, errors, record, rehearsals, reports, sheets, studies, team, uploads
 
 batch = [
     path("", batches.OneBatch.as_view()),
-    path("sheet.csv", batches.SheetFile.as_view()),
-    path("sheet.xlsx", batches.SheetWorkbook.as_view()),
-    path("sheet/<slug:tool>/", batches.ToolSheet.as_view()),
-    path("lists/", batches.SheetLists.as_view()),
+    path("sheet.csv", sheets.SheetFile.as_view()),
+    path("sheet.xlsx", sheets.SheetWorkbook.as_view()),
+    path("sheet/<slug:tool>/", sheets.ToolSheet.as_view()),
+    path("lists/", sheets.SheetLists.as_view()),
     path("deadline/", batches.Deadline.as_view()),
     path("void/", batches.Void.as_view()),
     path("close/", batches.Close.as_view()),
@@ -30,14 +30,14 @@ study: list[URLPattern | URLResolver] = [
     path("warnings/", rehearsals.Warnings.as_view()),
     path("launch/", studies.Launch.as_view()),
     path("retry/", studies.Retry.as_view()),
-    path("report/", studies.Report.as_view()),
-    path("data.csv", studies.Data.as_view()),
-    path("xlsform.xlsx", batches.XlsForm.as_view()),
-    path("report/versions/", studies.ReportVersions.as_view()),
+    path("report/", reports.Report.as_view()),
+    path("data.csv", reports.Data.as_view()),
+    path("xlsform.xlsx", sheets.XlsForm.as_view()),
+    path("report/versions/", reports.ReportVersions.as_view()),
     path("report/details/", reports.Details.as_view()),
     path("report/what-if/", reports.WhatIf.as_view()),
-    path("bundle.zip", studies.Bundle.as_view()),
-    path("preregistration.txt", studies.Preregistration.as_view()),
+    path("bundle.zip", reports.Bundle.as_view()),
+    path("preregistration.txt", reports.Preregistration.as_view()),
     path("uploads/", uploads.Uploads.as_view()),
     path("uploads/<int:upload_id>/retract/", uploads.Retract.as_view()),
     path("roster/", uploads.Roster.as_view()),
@@ -55,7 +55,7 @@ study: list[URLPattern | URLResolver] = [
     path("leave/", team.Leave.as_view()),
     path("invitations/", team.Invitations.as_view()),
     path("invitations/<int:invitation_id>/", team.OneInvitation.as_view()),
-    path("voided/<int:batch_id>/sheet.csv", batches.VoidedSheet.as_view()),
+    path("voided/<int:batch_id>/sheet.csv", sheets.VoidedSheet.as_view()),
     path("batches/<int:number>/", include(batch)),
 ]
 

@@ -1,5 +1,6 @@
 """What every view of one study shares."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -65,6 +66,13 @@ def refusals_on(form: forms.Form) -> Iterator[None]:
 
 def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
+
+
+def posted_number(request: HttpRequest, name: str) -> int:
+    """One that the page itself put in a button or a hidden field."""
+    if not re.fullmatch(r"[0-9]{1,9}", text := request.POST.get(name, "")):
+        raise Refusal("The form was damaged on its way. Open it again.", name)
+    return int(text)
 
 
 def _sentences(refusal: Refusal | DesignError) -> str:

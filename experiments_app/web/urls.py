@@ -9,7 +9,7 @@ from .findings import chart_views
 from .intake import pilot_page, results_page, roster_page, upload_page
 from .planning import amendment_page, design_page, rehearsal_page
 from .report import report_page, what_if_page
-from .running import batch_page, review_page, sheet_page, study_page, tool_page
+from .running import batch_page, owed_page, review_page, sheet_page, study_page, tool_page
 from .team import manage_page, team_page, trail_page
 
 study = [
@@ -55,6 +55,7 @@ study = [
     path("batches/<int:number>/sheet/<slug:tool>/", tool_page.sheet, name="batch-tool-sheet"),
     path("batches/<int:number>/lists/", sheet_page.lists, name="batch-lists"),
     path("batches/<int:number>/packing/", sheet_page.packing, name="batch-packing"),
+    path("batches/<int:number>/owed/", owed_page.show, name="batch-owed"),
     path("batches/<int:number>/deadline/", batch_page.deadline, name="batch-deadline"),
     path("batches/<int:number>/void/", batch_page.void, name="batch-void"),
     path("batches/<int:number>/remedies/<int:index>/", review_page.remedy, name="batch-remedy"),

@@ -16,7 +16,7 @@ from experiments_app.services.work import worker
 from experiments_app.tabular import Choices
 from experiments_app.tabular.output.exports import TOOLS
 from tests.access.visiting import PHONE, SEED, STATUSES, filled, outcome, parts_of, routes
-from tests.studies import data_rows, fresh, launched, results, sheet_rows, spent, upload
+from tests.studies import data_rows, draft, fresh, launched, results, sheet_rows, spent, upload
 from tests.web.reading import Sent, address, words
 
 SECRETS = re.compile(rf"\b86,?4\d\d(?:000)?\b|{SEED}|\bcubes?\b|probability|estimated|recommend", re.IGNORECASE)
@@ -126,6 +126,24 @@ def test_a_skipped_question_does_not_give_away_the_answer_before_it(team, field)
         for row in rows
     )
     assert (buyer, buyer["counts"]["taken"]) == (other, 1)
+
+
+def test_the_field_role_sees_who_owes_results_in_counts_that_no_outcome_moves(team, field):
+    """A buyer's row is incomplete without `spent` and another's is not, so counting complete rows would give sales."""
+    outcomes = [{"name": "spent", "zero_when": "bought"}, {"name": "bought", "kind": "binary"}]
+    layout = {"id": "home", "stratum": "district", "cluster": "village"}
+    study = team.join(draft(team.owner, outcomes=outcomes, roster=layout, batches=[16]))
+    roster = "\n".join(["home,district,village", *(f"H{n},{'NS'[n // 3 % 2]},V{n // 3:02}" for n in range(48))])
+    api = f"/api/v1/studies/{study.pk}/"
+    team["owner"].api.post(f"{api}roster/", {"file": SimpleUploadedFile("a.csv", roster.encode())})
+    team["owner"].api.post(f"{api}launch/")
+    page, rows = address("batch-owed", study, 1), sheet_rows(study)
+    assert "16 of the 16 clusters" in words(field.pages.get(page))
+    sent = [row for row in rows if row["home"] != "H0" and row["village"] != "V07"]
+    upload(study, team.owner, results(sent, lambda row: int(row["home"][1:]) % 2, "bought"))
+    assert page in field.pages.get(address("study", study)).text
+    assert field.pages.get(page).context["table"].rows == [["V00", "1", "3"], ["V07", "3", "3"]]
+    assert field.pages.get(page, {"by": "stratum"}).context["table"].rows == [["N", "1", "24"], ["S", "3", "24"]]
 
 
 def test_a_late_value_is_not_measured_against_other_peoples_but_the_analyst_is_warned(team, field):

@@ -85,7 +85,6 @@ def test_markup_stays_text_in_every_page_chart_file_and_header(api, client):
                 faults[address] = str(fault)[:200]
     assert not faults, "\n".join(f"{address}: {fault}" for address, fault in faults.items())
     assert all(showing[kind] for kind in CHECKS), showing
-    print(showing)
 
 
 @pytest.mark.parametrize("name", ["<b>", "a b", "=a", "a\n", "$a$", "a\u202e", "{{a}}"])

@@ -117,7 +117,8 @@ def test_no_form_fails_on_an_odd_value(api, client, trial):
 
 def test_no_address_fails_on_an_odd_number_or_query(api, client, trial):
     (study := Worded(api, "Plain", "plain")).post("launch/")
-    for ending, name in [("batches/1/lists/", "by"), ("batches/1/sheet/links/", "link"), ("events/", "page")]:
+    queries = [("batches/1/lists/", "by"), ("batches/1/lists/", "part"), ("batches/1/sheet/links/", "link")]
+    for ending, name in [*queries, ("events/", "page")]:
         for value in TYPED:
             trial.attempt(api.get, study.path + ending, {name: value})
             trial.attempt(client.get, study.page + ending.replace("events", "trail"), {name: value})

@@ -1,87 +1,53 @@
-"""A real browser on a real server. Set BLIN_SCREENSHOTS to a folder to keep a picture of each page inspected."""
-
-import os
-from pathlib import Path
+"""A real browser on a real server. The journeys share one server, since starting it takes longer than most do."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+import requests
+from playwright.sync_api import sync_playwright
 
-from tests.processes import require
+from tests.journeys.visitor import Visitor
+from tests.processes import Server, require
 
-WIDTHS = {"phone": 375, "desktop": 1200}
-PATIENCE = 60_000  # milliseconds: an analysis on a busy machine
-
-
-class Visitor:
-    def __init__(self, page):
-        self.page, self.complaints = page, []
-        page.on("console", self._hear)
-        page.on("pageerror", lambda error: self.complaints.append(str(error)))
-
-    def _hear(self, message):
-        """Leaving a page aborts its poll, which htmx logs. A request that fails logs other errors too."""
-        if message.type == "error" and not message.text.startswith(("htmx:afterRequest", "htmx:sendAbort")):
-            self.complaints.append(message.text)
-
-    def press(self, name):
-        page = self.page
-        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
-
-    def fill(self, entries, group=None):
-        scope = self.page.get_by_role("group", name=group) if group else self.page
-        for label, text in entries.items():
-            scope.get_by_label(label, exact=True).fill(text)
-
-    def sees(self, text):
-        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
-        self.page.wait_for_load_state()  # text shows before the deferred script that listens for changes has run
-
-    def download(self, name):
-        with self.page.expect_download() as download:
-            self.press(name)
-        return download.value.path().read_bytes()
-
-    def inspect(self, name):
-        """At each width the charts load and nothing spills sideways; and axe finds nothing serious."""
-        page = self.page
-        for device, width in WIDTHS.items():
-            page.set_viewport_size({"width": width, "height": 800})
-            for image in page.locator("picture img").all():
-                address = page.evaluate("address => new URL(address, location).href", image.get_attribute("src"))
-                expect(image).to_have_js_property(
-                    "currentSrc", address + "?narrow" * (device == "phone"), timeout=PATIENCE
-                )
-                assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
-            if folder := os.environ.get("BLIN_SCREENSHOTS"):
-                page.screenshot(path=Path(folder) / f"{name}-{device}.png", full_page=True, caret="initial")
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-        violations = Axe().run(page).response["violations"]
-        assert [each for each in violations if each["impact"] in ("serious", "critical")] == [], name
+OWNER = {"email": "owner@example.org", "password": "maize and millet", "again": "maize and millet"}
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     return require("chromium")
 
 
+@pytest.fixture(scope="session")
+def installation(chromium, tmp_path_factory):
+    """A server that has been set up, and the cookies of its owner."""
+    with Server(tmp_path_factory.mktemp("journeys")) as server, requests.Session() as owner:
+        token = owner.get(server.setup_url).cookies["csrftoken"]
+        owner.post(server.setup_url, OWNER | {"csrfmiddlewaretoken": token}).raise_for_status()
+        yield server, [{"name": name, "value": value, "url": server.url} for name, value in owner.cookies.items()]
+
+
 @pytest.fixture
-def visitor(chromium, server):
-    """The owner, just after the first start. Anything that the browser complains of fails the test."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+def server(installation):
+    """Each journey finds it with no studies."""
+    server, _ = installation
+    yield server
+    studies, headers = f"{server.url}/api/v1/studies/", {"Authorization": f"Token {server.token}"}
+    for study in requests.get(studies, headers=headers).json():
+        deletion = requests.post(f"{studies}{study['id']}/delete/", json={"name": study["name"]}, headers=headers)
+        deletion.raise_for_status()
+
+
+@pytest.fixture
+def visitor(chromium):
+    """Anything that the browser complains of fails the test."""
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         visitor = Visitor(browser.new_page())
-        visitor.page.set_default_timeout(PATIENCE)
-        visitor.page.goto(server.setup_url)
         yield visitor
-        browser.close()
     assert visitor.complaints == []
 
 
 @pytest.fixture
-def signed_in(visitor):
-    password = "maize and millet"
-    visitor.fill({"Email": "owner@example.org", "Password": password, "Repeat the password": password})
-    visitor.press("Create account")
+def signed_in(installation, server, visitor):
+    """The browser closes before the studies go, so that no page polls a deleted one."""
+    visitor.page.context.add_cookies(installation[1])
+    visitor.page.goto(server.url)
     visitor.sees("Find the best price")
     return visitor

@@ -1,4 +1,4 @@
-"""Retakes the pictures of the README and "A first study": pytest tests/journeys/pictures.py"""
+"""Retakes the manual's pictures: pytest tests/journeys/pictures.py"""
 
 import csv
 import io
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.studies import parse
+from tests.journeys import test_fieldwork as clustered
+from tests.remote import parse
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WIDTH = 1200
@@ -46,7 +47,7 @@ def export(sheet, rng):
                 ["2026-03-02 09:00:00", "IP Address", finished, f"R_{row['row']}", row["assignment_id"], answer]
             )
     csv.writer(text := io.StringIO()).writerows(rows)
-    return {"name": "Solar lamp.csv", "mimeType": "text/csv", "buffer": text.getvalue().encode()}
+    return text.getvalue().encode()
 
 
 def test_take_the_pictures(signed_in):
@@ -72,10 +73,8 @@ def test_take_the_pictures(signed_in):
         if number == 4:
             keep(visitor, "study", "section:has(.chart)")
         sheet = parse(visitor.download("Download the sheet"))
-        page.get_by_label("File of results").set_input_files(export(sheet, rng))
-        visitor.press("Preview the results")
+        visitor.upload("Solar lamp.csv", export(sheet, rng))
         if number == 1:
-            visitor.press("Continue")
             visitor.sees("Set aside")
             keep(visitor, "upload", "main .card")
         visitor.press("Save")
@@ -84,3 +83,15 @@ def test_take_the_pictures(signed_in):
     visitor.press("Read the report")
     visitor.sees("Download the report")
     keep(visitor, "report", ".paper figure")
+
+
+def test_take_the_field_guides_pictures(signed_in):
+    visitor = signed_in
+    visitor.page.set_viewport_size({"width": WIDTH, "height": 1400})
+    clustered.design(visitor)
+    clustered.preview_roster(visitor, clustered.household_roster()[0])
+    keep(visitor, "roster", "section:has(h2:text('The columns'))")
+    visitor.press("Add 3,000 units")
+    visitor.press("Launch the study")
+    visitor.sees("The sheet for batch 1 is ready")
+    keep(visitor, "fieldwork", "main .card")

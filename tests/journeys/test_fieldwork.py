@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from tests.studies import parse
+from tests.remote import parse
 
 VILLAGES, HOUSEHOLDS = 120, 25
 DISTRICTS = ("Dedza", "Mchinji", "Zomba")
@@ -19,12 +19,6 @@ def household_roster():
             lines.append(f"H{number:04},{DISTRICTS[village % 3]},V{village:03},Head {number},{income},0")
             levels[f"H{number:04}"] = 10 + income + village % 3 + effect + random.normal(0, 0.5)
     return lines, levels
-
-
-def send(visitor, folder, name, lines, kind="results"):
-    (path := folder / name).write_text("\n".join(lines))
-    visitor.page.get_by_label("File of").set_input_files(path)
-    visitor.press(f"Preview the {kind}")
 
 
 def results(values):
@@ -48,9 +42,9 @@ def design(visitor):
     visitor.press("Save draft")
 
 
-def add_roster(visitor, folder, lines):
+def preview_roster(visitor, lines):
     visitor.press("Add a roster")
-    send(visitor, folder, "households.csv", lines, "roster")
+    visitor.upload("households.csv", lines, "roster")
     for label, column in {"Id": "Household", "Stratum": "District"}.items():
         visitor.page.get_by_label(label, exact=True).select_option(column)
     visitor.page.get_by_role("group", name="Covariates").get_by_label("Income").check()
@@ -59,8 +53,6 @@ def add_roster(visitor, folder, lines):
     visitor.sees("The plan needs 100 units")
     visitor.page.get_by_label("Cluster", exact=True).select_option("Village")
     visitor.sees("The plan needs 100 clusters, and the roster has 120")
-    visitor.inspect("roster-preview")
-    visitor.press("Add 3,000 units")
 
 
 def field(visitor, levels):
@@ -78,18 +70,23 @@ def close(visitor, number):
     visitor.press("Close and analyse")
 
 
-def test_a_clustered_study_survives_the_field(signed_in, tmp_path):
+def test_a_clustered_study_survives_the_field(signed_in):
     visitor, (lines, levels) = signed_in, household_roster()
     design(visitor)
-    add_roster(visitor, tmp_path, lines)
+    preview_roster(visitor, lines)
+    visitor.inspect("roster-preview")
+    visitor.press("Add 3,000 units")
     visitor.press("Launch the study")
     first_rows, first = field(visitor, levels)
     visitor.inspect("field-collecting")
     late = dict(list(first.items())[:40])
     mistyped = list(first)[40]
     sent = {household: value for household, value in first.items() if household not in late}
-    send(visitor, tmp_path, "week 1.csv", results(sent | {mistyped: first[mistyped] + 1}))
+    visitor.upload("week 1.csv", results(sent | {mistyped: first[mistyped] + 1}))
     visitor.press(f"Save {len(sent):,} results")
+    visitor.press("What each Village still owes")
+    owing = {row["Village"] for row in first_rows if row["Household"] not in sent}
+    visitor.sees(f"{len(owing)} of the 50 clusters")
 
     tab(visitor, "Design")
     visitor.press("Change the plan")
@@ -103,10 +100,10 @@ def test_a_clustered_study_survives_the_field(signed_in, tmp_path):
     visitor.sees("The sheet for batch 2 is ready")
     second_rows, second = field(visitor, levels)
 
-    send(visitor, tmp_path, "late.csv", results(late))
+    visitor.upload("late.csv", results(late))
     visitor.sees("these are late")
     visitor.press("Save 40 results")
-    send(visitor, tmp_path, "everything.csv", results(first | second))
+    visitor.upload("everything.csv", results(first | second))
     visitor.sees(f"spent is {first[mistyped]:g}, but")
     visitor.page.get_by_label("Replace the earlier values in 1 row").check()
     visitor.press(f"Save {len(second) + 1:,} results")

@@ -2,11 +2,19 @@ import json
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
-from tests.studies import parse
+from tests.processes import Server
+from tests.remote import parse
 
 PASSWORD = "maize and millet"
+
+
+@pytest.fixture
+def first_start(chromium, tmp_path):
+    with Server(tmp_path) as server:
+        yield server
 
 
 def answers(rows):
@@ -17,15 +25,9 @@ def answers(rows):
     }
 
 
-def upload(visitor, folder, lines):
-    (path := folder / "results.csv").write_text("\n".join(lines))
-    visitor.page.get_by_label("File of results").set_input_files(path)
-    visitor.press("Preview the results")
-
-
 def set_up(visitor):
     visitor.inspect("setup")
-    visitor.fill({"Email": "owner@example.org", "Password": PASSWORD, "Repeat the password": PASSWORD})
+    visitor.choose_password(PASSWORD, "owner@example.org")
     visitor.press("Create account")
     visitor.press("Sign out")
     visitor.sees("You have signed out")
@@ -60,7 +62,8 @@ def design(visitor):
     assert json.loads(visitor.download("Export JSON"))["batches"] == [100, 100]
 
 
-def test_from_first_start_to_final_report(visitor, tmp_path):
+def test_from_first_start_to_final_report(first_start, visitor):
+    visitor.page.goto(first_start.setup_url)
     set_up(visitor)
     design(visitor)
     visitor.press("Launch the study")
@@ -69,7 +72,7 @@ def test_from_first_start_to_final_report(visitor, tmp_path):
 
     first = answers(parse(visitor.download("Download the sheet")))
     lines = [f"{code};{packs.replace('.', ',')}" for code, packs in first.items()]
-    upload(visitor, tmp_path, ["assignment_id;Q7", *lines[:90], f"{list(first)[90]};lots", "NOBODY;3"])
+    visitor.upload("results.csv", ["assignment_id;Q7", *lines[:90], f"{list(first)[90]};lots", "NOBODY;3"])
     visitor.sees("no column called packs")
     visitor.inspect("upload-question")
     visitor.page.get_by_label("no column called packs").select_option("Q7")
@@ -91,7 +94,7 @@ def test_from_first_start_to_final_report(visitor, tmp_path):
     visitor.inspect("study-collecting")
 
     second = answers(parse(visitor.download("Download the sheet")))
-    upload(visitor, tmp_path, ["assignment_id,packs", *map(",".join, second.items())])
+    visitor.upload("results.csv", ["assignment_id,packs", *map(",".join, second.items())])
     visitor.sees("Saving closes it")
     visitor.press("Save 100 results")
     visitor.sees("The study is finished")

@@ -1,19 +1,15 @@
 """An owner erases a participant, reads the trail, archives the study and deletes it."""
 
-from tests.services.test_erasure import LAYOUT, people
+from tests.remote import RemoteStudy
 from tests.studies import DESIGN
 
 
 def test_a_study_is_put_away(signed_in, server):
-    visitor, page = signed_in, signed_in.page
-    api, headers = f"{server.url}/api/v1/studies/", {"Authorization": f"Token {server.token}"}
-    study = page.request.post(api, data=DESIGN | {"roster": LAYOUT}, headers=headers).json()["id"]
-    rows = people(80)
-    roster = "\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]).encode()
-    file = {"name": "roster.csv", "mimeType": "text/csv", "buffer": roster}
-    assert page.request.post(f"{api}{study}/roster/", multipart={"file": file}, headers=headers).ok
-    assert page.request.post(f"{api}{study}/launch/", headers=headers).ok
-    page.goto(f"{server.url}/studies/{study}/")
+    visitor, study = signed_in, RemoteStudy(server, DESIGN | {"roster": {"id": "person", "carry": ["name"]}})
+    roster = "\n".join(["person,name", *(f"HH-{n:05}x,Given{n} Family{n}" for n in range(80))])
+    study.call("POST", "roster/", 201, files={"file": roster})
+    study.call("POST", "launch/")
+    visitor.page.goto(f"{server.url}/studies/{study.path}")
 
     visitor.press("Manage")
     visitor.sees("Erase a participant")

@@ -3,7 +3,8 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
-from tests.studies import DESIGN, parse
+from tests.remote import parse
+from tests.studies import DESIGN
 
 LABELS = ["Agree", "Strongly agree", "Disagree", "Prefer not to say"]
 
@@ -17,12 +18,7 @@ def export(ids, comment=""):
     lines += [
         f"2026-03-02 09:00:00,IP Address,True,R_{n},{code},{LABELS[n % 4]},{comment}" for n, code in enumerate(ids)
     ]
-    return {"name": "export.csv", "mimeType": "text/csv", "buffer": "\n".join(lines).encode()}
-
-
-def upload(visitor, file):
-    visitor.page.get_by_label("File of results").set_input_files(file)
-    visitor.press("Preview the results")
+    return lines
 
 
 def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path):
@@ -39,7 +35,7 @@ def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path
     ids = [row["ExternalDataReference"] for row in parse(visitor.download("Download the sheet"))]
 
     visitor.press("Overview")
-    upload(visitor, export(ids[:20]))
+    visitor.upload("export.csv", export(ids[:20]))
     page.get_by_label("no column called worth").select_option(label="Q1: Worth it?")
     visitor.inspect("export-question")
     visitor.press("Continue")
@@ -58,7 +54,7 @@ def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path
     visitor.sees("15 of 40 results in")
 
     # Long comments make this one large enough to be read and saved behind a progress bar.
-    upload(visitor, export(ids, "x" * 30_000))
+    visitor.upload("export.csv", export(ids, "x" * 30_000))
     visitor.sees("remembered from the last upload")
     visitor.inspect("export-remembered")
     visitor.press("Save 15 results")

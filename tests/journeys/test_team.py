@@ -2,10 +2,10 @@
 
 import re
 
-from tests.journeys.conftest import PATIENCE, Visitor
+from tests.journeys.visitor import Visitor
 from tests.studies import DESIGN
 
-FIELD = "field@example.org"
+NEWCOMER = "newcomer@example.org"
 
 
 def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
@@ -26,11 +26,10 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     owner.inspect("team-link")
 
     phone = Visitor(owner.page.context.browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True))
-    phone.page.set_default_timeout(PATIENCE)
     phone.page.goto(link)
     phone.inspect("invitation")
     phone.page.set_viewport_size({"width": 375, "height": 700})
-    phone.fill({"Email": FIELD, "Password": "rain in march", "Repeat the password": "rain in march"})
+    phone.choose_password("rain in march", NEWCOMER)
     phone.press("Create account and join")
     phone.sees("Your role is field")
     phone.press("More")
@@ -41,15 +40,15 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     phone.press("Sign out")
     phone.press("Forgotten your password?")
     phone.sees("blin reset-password")
-    phone.page.goto(re.sub(r"http://[^/]+", server.url, server.run("reset-password", FIELD).strip()))
-    phone.fill({"Password": "sun in april", "Repeat the password": "sun in april"})
+    phone.page.goto(re.sub(r"http://[^/]+", server.url, server.run("reset-password", NEWCOMER).strip()))
+    phone.choose_password("sun in april")
     phone.press("Set password")
     phone.sees(DESIGN["name"])
 
     owner.press("Team")
-    owner.sees(FIELD)
+    owner.sees(NEWCOMER)
     owner.inspect("team")
-    owner.press(f"Remove {FIELD}")
+    owner.press(f"Remove {NEWCOMER}")
     owner.inspect("team-remove")
     owner.press("Remove them")
     owner.sees("no longer on the team")

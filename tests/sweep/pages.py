@@ -8,11 +8,11 @@ from django.contrib.auth.models import AnonymousUser
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client, RequestFactory, override_settings
 
-from blin_site import failures
 from experiments_app.models import Batch, Study
 from experiments_app.services.running import batches, simulations
 from experiments_app.services.team import accounts, invitations, limits, passwords
 from experiments_app.services.work import jobs, outages, worker
+from experiments_app.transport import failures
 from experiments_app.web.intake import upload_page
 from tests import rehearsing
 from tests.access.visiting import STATUSES, Team, Visitor, filled, outcome, parts_of, routes, undone
@@ -134,6 +134,7 @@ class Sweep:
         self.upload("faults", study, results([*rows[:9], rows[0] | {"assignment_id": "X"}]) + b" kg")
         self.upload("words", study, results(rows[:9], lambda row: "Lots"))
         self.send("results saved", self.upload("clean", study, results(rows[:9])) + "confirm/")
+        self.visit("partly in", "field", [f"/studies/{study.pk}/{ending}" for ending in ("", "batches/1/owed/")])
         with mock.patch.object(upload_page, "_is_large", return_value=True):
             self.send("saving a large file", self.upload("a large file", study, results(rows)) + "confirm/")
         self.upload("corrections", study, results(rows[:12], lambda row: 3))

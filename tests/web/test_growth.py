@@ -7,6 +7,7 @@ from django.db import connection
 from knox.models import AuthToken
 
 from experiments_app import headcounts, queries
+from experiments_app.downloads import sheets
 from experiments_app.models import Membership
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.running import batches
@@ -116,6 +117,18 @@ def test_a_long_sheet_s_lists_come_in_parts_that_hold_every_row_once(client, own
         assert sum(row["assignment_id"] in part for part in parts) == whole.count(row["assignment_id"]) == 1
 
 
+def test_the_api_gives_every_row_of_a_long_sheet_s_lists_in_parts(client, owner, monkeypatch):
+    monkeypatch.setattr(sheets, "MOST_LISTED", BOUND)
+    study, token = with_roster(owner, KINDS["roster"](70), 140), AuthToken.objects.create(owner)[1]
+    address, headers = f"/api/v1/studies/{study.pk}/batches/1/lists/", {"Authorization": f"Token {token}"}
+    *parts, beyond = (client.get(address, {"by": "stratum", "part": n}, headers=headers).json() for n in (1, 2, 3, 4))
+    listed = [(name, row[0]) for part in parts for name, rows in part["lists"].items() for row in rows]
+    assert sorted(listed) == sorted((row["district"], row["assignment_id"]) for row in sheet_rows(study))
+    assert [(part["part"], part["parts"]) for part in parts] == [(1, 3), (2, 3), (3, 3)]
+    assert beyond["errors"] == [{"field": "part", "message": "Ask for a part from 1 to 3."}]
+    assert client.get(address, {"by": "village"}, headers=headers).json()["errors"][0]["field"] == "by"
+
+
 def test_with_very_many_strata_some_are_listed_and_all_are_counted(client, owner, monkeypatch):
     monkeypatch.setattr(headcounts, "MOST_LISTED", 5)
     study = with_roster(owner, KINDS["roster"](40) | {"batches": [40]}, 40, lambda at: f"Pair {at // 2:02}")
@@ -124,6 +137,8 @@ def test_with_very_many_strata_some_are_listed_and_all_are_counted(client, owner
     for text in ("5 of the 20 strata", "Count the 16 absent rows", "Pair 16 and others, 8 in all"):
         assert text in close
     assert "5 of the 20 strata" in client.get(f"/studies/{study.pk}/roster/").text
+    owed = client.get(f"/studies/{study.pk}/batches/1/owed/").text
+    assert ("8 of the 20" in owed, "the 5 that owe most" in owed, owed.count("Pair ")) == (True, True, 5)
     headers = {"Authorization": f"Token {AuthToken.objects.create(owner)[1]}"}
     address = f"/api/v1/studies/{study.pk}/batches/1/"
     assert client.get(address, headers=headers).json()["strata"] is None

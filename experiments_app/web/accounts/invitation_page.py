@@ -46,7 +46,7 @@ def show(request: HttpRequest, secret: str) -> HttpResponse:
         # Whether an address has an account is told, unasked, only to someone who reads its mail.
         "has_account": invitation.mailed and User.objects.filter(email=invitation.email).exists(),
     }
-    return render(request, "team/invitation.html", context)
+    return render(request, "account/invitation.html", context)
 
 
 def _form(request: HttpRequest, invitation: Invitation) -> forms.Form:

@@ -20,7 +20,7 @@ from experiments_app.web.study_views import Request, study_view
 def show(request: Request, study: Study) -> HttpResponse:
     require_draft(study, "a pilot can no longer inform its first batch")
     pilot = Pilot.objects.filter(study=study).defer("columns").first()
-    return render(request, "design/pilot.html", {"study": study, "pilot": pilot})
+    return render(request, "intake/pilot.html", {"study": study, "pilot": pilot})
 
 
 @study_view(Ability.STEER, "POST")

@@ -11,12 +11,12 @@ from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.figures import counted
 from experiments_app.services.changes import require_launched
-from experiments_app.services.intake import files, own_uploads, previews, uploads
+from experiments_app.services.intake import files, own_uploads, previews, remembering, uploads
 from experiments_app.services.intake.previews import ID_COLUMN, Preview
 from experiments_app.tabular import Choices, Question, number_text
 from experiments_app.tabular.layout.mapping import ABSENT
 from experiments_app.web.findings.tables import SAMPLE_ROWS, Table
-from experiments_app.web.running.forms import ReasonForm
+from experiments_app.web.forms import ReasonForm
 from experiments_app.web.study_views import Request, posted, refusals_on, study_view
 
 from .outcome_figures import glances
@@ -31,7 +31,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         "settled": () if access.can(study).read else own_uploads.in_closed_batches(study, request.user),
         "waiting": unsaved(study, request.user),
     }
-    return render(request, "upload/list.html", context)
+    return render(request, "intake/upload/list.html", context)
 
 
 @study_view(Ability.COLLECT, "GET", "POST")
@@ -44,7 +44,7 @@ def retract(request: Request, study: Study, upload_id: int) -> HttpResponse:
             own_uploads.retract(study=study, user=request.user, upload_id=upload_id, **form.cleaned_data)
             messages.success(request, f"{upload.name} was retracted.")
             return redirect("results", study.pk)
-    return render(request, "upload/retract.html", {"study": study, "upload": upload, "form": form})
+    return render(request, "intake/upload/retract.html", {"study": study, "upload": upload, "form": form})
 
 
 def unsaved(study: Study, user: User) -> list[WaitingFile]:
@@ -54,13 +54,13 @@ def unsaved(study: Study, user: User) -> list[WaitingFile]:
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
     seen = previews.preview(study, waiting.content, choices, waiting.user)
-    columns = _column_questions(study, seen)
+    columns, reading = _column_questions(study, seen), remembering.recall(study, waiting.user)
     asked = {question.key for question in seen.answers.questions}
     return {
         "seen": seen,
         "questions": seen.answers.questions,
         "counts": seen.counts,
-        "remembered": bool(study.reading) and all(waiting.choices.get(k) == v for k, v in study.reading.items()),
+        "remembered": bool(reading) and all(waiting.choices.get(k) == v for k, v in reading.items()),
         "columns": [column for key, column in columns.items() if key not in asked],
         "absent": [measure.name for measure in study.design.measures if measure.name not in seen.answers.columns],
         "sample": _sample(seen),

@@ -10,17 +10,16 @@ from django.shortcuts import redirect, render
 
 from experiments_app import headcounts, queries
 from experiments_app.access import Ability
-from experiments_app.engine import Design
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.designs import describe_roster
 from experiments_app.prose.figures import counted
 from experiments_app.services.changes import Refusal, require_draft
-from experiments_app.services.intake import files, rosters
+from experiments_app.services.intake import files, layouts, rosters
 from experiments_app.services.planning import amendments, drafts
 from experiments_app.tabular import Choices, read_header
 from experiments_app.web.study_views import Request, study_view
 
-from .roster_counts import RosterCounts
+from .roster_fit import RosterFit
 from .roster_form import LayoutForm
 
 
@@ -32,14 +31,14 @@ def show(request: Request, study: Study) -> HttpResponse:
         "study": study,
         "files": queries.roster_files(study),
         "lines": describe_roster(study.design),
-        "roster": _counts(study, study.design),
+        "roster": _stored(study),
     }
-    return render(request, "roster/show.html", context)
+    return render(request, "intake/roster/show.html", context)
 
 
 @study_view(Ability.STEER, "POST")
 def size_to_waves(request: Request, study: Study) -> HttpResponse:
-    if not (changes := study.design.roster and _counts(study, study.design).sized_to_waves()):
+    if not (changes := study.design.roster and _stored(study).sized_to_waves()):
         raise Refusal("The batches cannot be sized to the waves, or are so already.", "roster")
     if study.status == Study.Status.DRAFT:
         drafts.change_draft(study=study, user=request.user, changes=changes)
@@ -51,15 +50,14 @@ def size_to_waves(request: Request, study: Study) -> HttpResponse:
 
 @study_view(Ability.STEER, "POST")
 def remove(request: Request, study: Study) -> HttpResponse:
-    rosters.remove_roster(study=study, user=request.user)
-    drafts.change_draft(study=study, user=request.user, changes={"roster": None})
+    layouts.remove_with_columns(study=study, user=request.user)
     messages.success(request, "The roster was removed.")
     return redirect("study", study.pk)
 
 
 def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]:
     content, design, context = waiting.content, study.design, {}
-    if _is_first(study):
+    if layouts.can_choose(study):
         header, questions = read_header(content, choices)
         if questions:
             return {"questions": questions}
@@ -71,7 +69,7 @@ def look(study: Study, waiting: WaitingFile, choices: Choices) -> dict[str, Any]
     seen = rosters.preview_roster(study, content, choices, design)
     groups = queries.roster_groups(study) + Counter((each.stratum, each.cluster, each.wave) for each in seen.entries)
     count = headcounts.of_groups(groups, clustered=design.clustered)
-    roster = RosterCounts(design, count, queries.batches(study).count())
+    roster = RosterFit(design, count, queries.batches(study).count())
     return context | {"seen": seen, "questions": seen.answers.questions, "counts": seen.counts, "roster": roster}
 
 
@@ -88,13 +86,7 @@ def choose_columns(study: Study, waiting: WaitingFile, data: QueryDict) -> Layou
 
 
 def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
-    if waiting.layout and _is_first(study := waiting.study):
-        # The design takes the columns only from a file that will be accepted.
-        design, choices = study.design.changed({"roster": waiting.layout}), Choices.from_dict(waiting.choices)
-        rosters.require_settled(rosters.preview_roster(study, waiting.content, choices, design), consent)
-        drafts.change_draft(study=study, user=user, changes={"roster": waiting.layout})
-        waiting.study = Study.objects.get(pk=waiting.study_id)
-    counts = files.confirm_file(waiting, rosters.add_units, user=user, consent=consent)
+    counts = layouts.confirm_roster(waiting=waiting, user=user, consent=consent)
     if not counts["added"]:
         return f"The roster is up to date with {waiting.name}."
     return f"Added {counted(counts['added'], 'unit')} from {waiting.name}."
@@ -102,15 +94,10 @@ def save(waiting: WaitingFile, user: User, consent: files.Consent) -> str:
 
 def next_page(study: Study) -> str:
     """A draft whose roster fits its plan is ready to launch."""
-    counts = _counts(study, study.design)
-    settled = study.status == Study.Status.DRAFT and not counts.fit()["short"] and not counts.sized_to_waves()
+    roster = _stored(study)
+    settled = study.status == Study.Status.DRAFT and not roster.fit()["short"] and not roster.sized_to_waves()
     return "study" if settled else "roster"
 
 
-def _is_first(study: Study) -> bool:
-    """Until a draft has units, its columns can be chosen."""
-    return study.status == Study.Status.DRAFT and not queries.roster_size(study)
-
-
-def _counts(study: Study, design: Design) -> RosterCounts:
-    return RosterCounts(design, headcounts.of_roster(study), queries.batches(study).count())
+def _stored(study: Study) -> RosterFit:
+    return RosterFit(study.design, headcounts.of_roster(study), queries.batches(study).count())

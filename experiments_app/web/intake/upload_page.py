@@ -61,7 +61,7 @@ def receive(request: Request, study: Study) -> HttpResponse:
 def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(request, study, file_id)
     if "now" not in request.GET and _is_large(waiting):
-        return render(request, "upload/reading.html", {"study": study, "waiting": waiting})
+        return render(request, "intake/upload/reading.html", {"study": study, "waiting": waiting})
     return _preview(request, study, waiting)
 
 
@@ -69,7 +69,7 @@ def show(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 def progress(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     """Polled during a long read. No content tells htmx to leave the bar as it is."""
     if share := study.waiting_files.filter(pk=file_id, user=request.user).values_list("progress", flat=True).first():
-        return render(request, "upload/progress.html", {"share": share})
+        return render(request, "intake/upload/progress.html", {"share": share})
     return HttpResponse(status=204)
 
 
@@ -91,7 +91,7 @@ def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     except UnreadableFile:
         return redirect("upload", study.pk, file_id)
     if form.errors:
-        return render(request, "upload/roster.html", {"study": study, "waiting": waiting, "layout_form": form})
+        return render(request, "intake/upload/roster.html", {"study": study, "waiting": waiting, "layout_form": form})
     return redirect("upload", study.pk, file_id)
 
 
@@ -99,13 +99,7 @@ def columns(request: Request, study: Study, file_id: UUID) -> HttpResponse:
 def choose(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     waiting = _waiting(request, study, file_id)
     answers = {key.removeprefix(CHOICE): value for key, value in request.POST.dict().items() if key.startswith(CHOICE)}
-    try:
-        choices = Choices() if "forget" in request.POST else Choices.from_dict(waiting.choices).settle_all(answers)
-    except BadChoice as error:
-        messages.error(request, str(error))
-    else:
-        files.choose(waiting=waiting, choices=choices)
-    return redirect("upload", study.pk, file_id)
+    return _read_again(request, waiting, lambda old: Choices() if "forget" in request.POST else old.settle_all(answers))
 
 
 @study_view(Ability.COLLECT, "POST")
@@ -114,13 +108,15 @@ def give_meanings(request: Request, study: Study, file_id: UUID) -> HttpResponse
     if any(meaning.error for meaning in typed):
         messages.error(request, "The numbers were not applied. Correct the one that is marked below.")
         return _preview(request, study, waiting, meanings=typed, more_codes=request.POST.get("codes", ""))
+    return _read_again(request, waiting, lambda old: meanings.applied(old, typed, request.POST))
+
+
+def _read_again(request: Request, waiting: WaitingFile, change: Callable[[Choices], Choices]) -> HttpResponse:
     try:
-        choices = meanings.applied(Choices.from_dict(waiting.choices), typed, request.POST)
+        files.choose(waiting=waiting, choices=change(Choices.from_dict(waiting.choices)))
     except BadChoice as error:
         messages.error(request, str(error))
-    else:
-        files.choose(waiting=waiting, choices=choices)
-    return redirect("upload", study.pk, file_id)
+    return redirect("upload", waiting.study_id, waiting.pk)
 
 
 @study_view(Ability.COLLECT, "POST")
@@ -129,7 +125,9 @@ def confirm(request: Request, study: Study, file_id: UUID) -> HttpResponse:
     agreed = [field.name for field in fields(files.Consent) if field.name in request.POST]
     waiting = _waiting(request, study, file_id)
     if "now" not in request.POST and _is_large(waiting):
-        return render(request, "upload/reading.html", {"study": study, "waiting": waiting, "sent": [*agreed, "now"]})
+        return render(
+            request, "intake/upload/reading.html", {"study": study, "waiting": waiting, "sent": [*agreed, "now"]}
+        )
     response = _save(request, study, waiting, files.Consent(**dict.fromkeys(agreed, True)))
     return HttpResponseClientRedirect(response["Location"]) if "HX-Request" in request.headers else response
 
@@ -162,7 +160,7 @@ def _preview(request: Request, study: Study, waiting: WaitingFile, **typed: Any)
     try:
         context |= _look(study, waiting)
     except UnreadableFile as error:
-        return render(request, "upload/unreadable.html", context | {"error": error})
+        return render(request, "intake/upload/unreadable.html", context | {"error": error})
     if seen := context.get("seen"):
         choices = Choices.from_dict(waiting.choices)
         binary = [outcome.name for outcome in study.design.outcomes if outcome.kind == "binary"]
@@ -176,7 +174,7 @@ def _preview(request: Request, study: Study, waiting: WaitingFile, **typed: Any)
     captions = seen.answers.captions if seen else {}
     for key in ("questions", "columns"):
         context[key] = [(_captioned(each, captions), answer) for each, answer in context.get(key, ())]
-    return render(request, f"upload/{waiting.purpose}.html", context | typed)
+    return render(request, f"intake/upload/{waiting.purpose}.html", context | typed)
 
 
 def _captioned(question: Question, captions: dict[str, str]) -> Question:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -13,12 +14,17 @@ from experiments_app.models import Study
 from experiments_app.services.changes import WrongStatus, require_launched
 from experiments_app.services.planning import amendments
 from experiments_app.web.findings.stored import Findings
-from experiments_app.web.running.forms import AmendmentForm, ReasonForm
+from experiments_app.web.forms import ReasonForm
 from experiments_app.web.study_views import Request, posted, refusals_on, study_view
 
 from .design_entries import to_entries
 from .design_form import DesignForm
 from .design_page import form_for, unused_sheet
+
+
+class AmendmentForm(ReasonForm):
+    use_required_attribute = False
+    version = forms.IntegerField(widget=forms.HiddenInput)  # of the protocol that the form was filled from
 
 
 @study_view(Ability.STEER, "GET", "POST")
@@ -43,14 +49,14 @@ def amend(request: Request, study: Study) -> HttpResponse:
         "unused": unused_sheet(study),
         "at_edge": Findings(queries.decisions(study).latest("after")).at_edge(),
     }
-    return render(request, "design/amend.html", context)
+    return render(request, "planning/design/amend.html", context)
 
 
 @study_view(Ability.STEER, "POST")
 def preview(request: Request, study: Study) -> HttpResponse:
     form = DesignForm(request.POST.dict(), bound=True)
     changes = amendment.describe_changes(study.design, form.design) if _allowed(study, form) else None
-    return render(request, "design/amend_preview.html", {"form": form, "changes": changes})
+    return render(request, "planning/design/amend_preview.html", {"form": form, "changes": changes})
 
 
 @study_view(Ability.STEER, "GET", "POST")
@@ -61,7 +67,7 @@ def stop(request: Request, study: Study) -> HttpResponse:
         with refusals_on(form):
             amendments.finish_early(study=study, user=request.user, **form.cleaned_data)
             return redirect("study", study.pk)
-    return render(request, "study/stop.html", {"study": study, "form": form, "batch": queries.batches(study).last()})
+    return render(request, "planning/stop.html", {"study": study, "form": form, "batch": queries.batches(study).last()})
 
 
 def _allowed(study: Study, form: DesignForm) -> bool:

@@ -22,7 +22,8 @@ GROWTH = {"equal": 1.0, "growing": plans.GROWTH}
 ROW_KEYS = {"factors": "name", "outcomes": "name", "anchors": "share"}
 
 USUAL_SHARE = 0.1  # offered for a control: enough to compare with, at little cost to the search
-BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": 4, "control.share": USUAL_SHARE}
+USUAL_COUNT = 4  # of batches: enough to narrow, and few enough to fit in a season
+BLANK: Entries = {"factors.0.name": "", "outcomes.0.name": "", "batch_count": USUAL_COUNT, "control.share": USUAL_SHARE}
 
 
 def planned_sizes(participants: int, count: int, plan: str) -> list[int]:
@@ -40,7 +41,8 @@ def to_entries(design: Design) -> Entries:
     document = design.model_dump(exclude_none=True)
     control = document.get("control") or {}
     entries = {key: document.get(key) for key in ("name", "participants", "seed", "tolerance")}
-    entries |= {"control.used": bool(control), "control.share": control.get("share", USUAL_SHARE), "batch_count": 4}
+    entries |= {"control.used": bool(control), "control.share": control.get("share", USUAL_SHARE)}
+    entries["batch_count"] = USUAL_COUNT
     for part in ("objective", "rule"):
         entries |= _flat(part, document[part])
     for index, outcome in enumerate(document["outcomes"]):

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 
+from experiments_app.web.forms import box, optional
 from experiments_app.web.number_fields import NumberField, NumberListField, PercentField, TypedField, WholeField
 
 
@@ -21,11 +22,6 @@ class KeptField(TypedField):
             raise forms.ValidationError("The form was damaged on its way. Open it again.") from None
 
 
-def box(label: str, kind: type[forms.CharField] = forms.CharField, hint: str = "", **options: Any) -> forms.Field:
-    widget = forms.TextInput({"placeholder": hint} if hint else {})
-    return kind(label=label, widget=widget, error_messages={"required": "Fill this in."}, **options)
-
-
 def menu(label: str, choices: Mapping[str, str], **options: Any) -> forms.Field:
     return forms.ChoiceField(label=label, choices=list(choices.items()), required=False, **options)
 
@@ -33,11 +29,11 @@ def menu(label: str, choices: Mapping[str, str], **options: Any) -> forms.Field:
 def factor_fields() -> dict[str, forms.Field]:
     return {
         "name": box("Name", hint="e.g. price"),
-        "unit": box("Unit", hint="optional", required=False),
+        "unit": optional("Unit", hint="optional"),
         "kind": menu("Can be", {"range": "Within a range", "values": "One of a list"}),
         "low": box("From", NumberField),
         "high": box("To", NumberField),
-        "step": box("In steps of", NumberField, "any", required=False),
+        "step": optional("In steps of", NumberField, "any"),
         "scale": menu("Scale", {"linear": "Linear", "log": "Logarithmic"}),
         "values": box("Values", NumberListField, "e.g. 0, 5, 10, 20", help_text="From lowest to highest."),
         "control": box("Control", NumberField),
@@ -48,32 +44,31 @@ def outcome_fields() -> dict[str, forms.Field]:
     return {
         "name": box("Name", hint="e.g. bought"),
         "kind": menu("Recorded as", {"number": "A number", "binary": "Yes or no (1 or 0)"}),
-        "unit": box("Unit", hint="optional", required=False),
-        "low": box("Least possible", NumberField, "optional", required=False),
-        "high": box("Most possible", NumberField, "optional", required=False),
-        "zero_when": _optional(
+        "unit": optional("Unit", hint="optional"),
+        "low": optional("Least possible", NumberField, "optional"),
+        "high": optional("Most possible", NumberField, "optional"),
+        "zero_when": optional(
             "A blank is 0 when this outcome is 0",
             hint="e.g. took_up",
             help_text="For a question that the survey skips.",
         ),
-        "winsorise_low": _optional("Raise lower values to", NumberField, "no floor"),
-        "winsorise_high": _optional("Cut higher values to", NumberField, "no ceiling"),
+        "winsorise_low": optional("Raise lower values to", NumberField, "no floor"),
+        "winsorise_high": optional("Cut higher values to", NumberField, "no ceiling"),
     }
 
 
 def study_fields() -> dict[str, forms.Field]:
     return {
-        "name": box("Name of the study", required=False),
+        "name": optional("Name of the study"),
         "objective.goal": menu("Goal", {"maximise": "Maximise", "minimise": "Minimise"}),
-        "objective.formula": box(
+        "objective.formula": optional(
             "Outcome or formula",
             hint="the first outcome",
-            required=False,
             help_text="With a unit cost of 3.5, profit is bought * (price - 3.5).",
         ),
-        "objective.name": box("Call it", hint="e.g. profit", required=False),
-        "objective.unit": box("Measured in", hint="e.g. $", required=False),
-        "tolerance": box("Difference that matters", NumberField, "optional", required=False),
+        "objective.name": optional("Call it", hint="e.g. profit"),
+        "objective.unit": optional("Measured in", hint="e.g. $"),
+        "tolerance": optional("Difference that matters", NumberField, "optional"),
         "plan": menu("Batch sizes", {"equal": "Equal", "growing": "Growing", "typed": "Type each size"}),
         "participants": box("Participants in all", WholeField, help_text="A reused plot counts each time."),
         "batch_count": box("Number of batches", WholeField),
@@ -82,18 +77,15 @@ def study_fields() -> dict[str, forms.Field]:
         "control.share": box("Control’s share (%)", PercentField, "e.g. 15"),
         "rule.name": menu("Rule", {"pooled": "Pooled (recommended)", "classic": "Classic, as published"}),
         "rule.preset": menu("Constants", {"": "From noise and slope", "authors": "The authors’ own"}),
-        "rule.noise": box("Noise", NumberField, "1", required=False, help_text="The objective’s standard deviation."),
-        "rule.lipschitz": box(
-            "Lipschitz constant", NumberField, "1", required=False, help_text="Steepest change over a full range."
+        "rule.noise": optional("Noise", NumberField, "1", help_text="The objective’s standard deviation."),
+        "rule.lipschitz": optional(
+            "Lipschitz constant", NumberField, "1", help_text="Steepest change over a full range."
         ),
-        "rule.max_batches": box(
-            "Most batches", WholeField, "no limit", required=False, help_text="Before the clean-up batch."
-        ),
-        "seed": box(
+        "rule.max_batches": optional("Most batches", WholeField, "no limit", help_text="Before the clean-up batch."),
+        "seed": optional(
             "Seed",
             WholeField,
             "drawn at launch",
-            required=False,
             help_text="The same design, seed and results give the same treatments.",
         ),
     }
@@ -106,10 +98,10 @@ def anchor_fields(factors: int) -> dict[str, forms.Field]:
 
 def fieldwork_fields() -> dict[str, forms.Field]:
     return {
-        "menu.most": _optional(
+        "menu.most": optional(
             "Most treatments in a batch", WholeField, "no cap", help_text="Besides the control and any anchors."
         ),
-        "menu.replicates": _optional(
+        "menu.replicates": optional(
             "Least replicates", WholeField, "any", help_text="Participants or clusters on each treatment."
         ),
         "constraints": forms.CharField(
@@ -118,15 +110,15 @@ def fieldwork_fields() -> dict[str, forms.Field]:
             widget=forms.Textarea({"rows": 2, "placeholder": "e.g. nitrogen + phosphorus <= 400"}),
             help_text="One condition a line. What breaks one is never assigned or recommended.",
         ),
-        "guardrail": _optional(
+        "guardrail": optional(
             "Guardrail",
             hint="e.g. defaulted <= 0.1",
             help_text="A limit on the average of another outcome. The study seeks the best treatment that meets it.",
         ),
-        "budget.cost": _optional("Cost of one participant", hint="e.g. 2 + incentive * collected"),
-        "budget.total": _optional("Budget", NumberField, "no limit"),
-        "budget.unit": _optional("Currency", hint="optional"),
-        "confirmation": _optional(
+        "budget.cost": optional("Cost of one participant", hint="e.g. 2 + incentive * collected"),
+        "budget.total": optional("Budget", NumberField, "no limit"),
+        "budget.unit": optional("Currency", hint="optional"),
+        "confirmation": optional(
             "Size of a confirmation batch",
             WholeField,
             "none",
@@ -135,7 +127,3 @@ def fieldwork_fields() -> dict[str, forms.Field]:
         "record_delivered": forms.BooleanField(label="Record the treatment that was really delivered", required=False),
         "roster": KeptField(label="Roster", required=False),
     }
-
-
-def _optional(label: str, kind: type[forms.CharField] = forms.CharField, hint: str = "", **options: Any) -> forms.Field:
-    return box(label, kind, hint, required=False, **options)

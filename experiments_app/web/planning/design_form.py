@@ -56,7 +56,7 @@ class DesignForm(forms.Form):
         return bool(self.counts["anchors"]) or any(self[name].value() or self[name].errors for name in names)
 
     def clustered(self) -> bool:
-        return bool(re.search(r'"cluster": "', self["roster"].value() or ""))
+        return '"cluster": "' in (self["roster"].value() or "")
 
     def to_do(self) -> list[str]:
         """A line for each fault, with the blanks of one factor, outcome or anchor on one line."""

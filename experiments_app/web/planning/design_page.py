@@ -35,7 +35,7 @@ def new(request: Request) -> HttpResponse:
     form = form_for(request, to_entries(Design.from_dict(example.document)) if example else BLANK)
     if form.is_valid():
         return redirect("study", drafts.create_study(user=request.user, design=form.design).pk)
-    return render(request, "design/edit.html", {"form": form, "examples": EXAMPLES})
+    return render(request, "planning/design/edit.html", {"form": form, "examples": EXAMPLES})
 
 
 @study_view(Ability.STEER, "GET", "POST")
@@ -47,14 +47,14 @@ def edit(request: Request, study: Study) -> HttpResponse:
         with refusals_on(form):
             drafts.edit_draft(study=study, user=request.user, design=form.design)
             return redirect("study", study.pk)
-    return render(request, "design/edit.html", {"form": form, "study": study})
+    return render(request, "planning/design/edit.html", {"form": form, "study": study})
 
 
 @require_POST
 def preview(request: Request) -> HttpResponse:
     form = DesignForm(request.POST.dict(), bound=True)
     facts = describe_design(form.design) if form.is_valid() else None
-    return render(request, "design/preview.html", {"form": form, "facts": facts})
+    return render(request, "planning/design/preview.html", {"form": form, "facts": facts})
 
 
 @study_view(Ability.READ, "GET")
@@ -63,7 +63,7 @@ def show(request: Request, study: Study) -> HttpResponse:
     context = {"study": study, "facts": describe_study(study), "versions": versions[::-1], "launched": versions[0][0]}
     if (unused := unused_sheet(study)) and unused.planned_by and unused.planned_by.protocol_id != study.protocol.pk:
         context["unused"] = unused
-    return render(request, "design/show.html", context)
+    return render(request, "planning/design/show.html", context)
 
 
 def unused_sheet(study: Study) -> Batch | None:
@@ -110,7 +110,7 @@ def import_design(request: Request) -> HttpResponse:
             study = bundles.import_bundle(user=request.user, file=found)
             messages.success(request, "The study was restored from its bundle.")
             return redirect("study", study.pk)
-    return render(request, "design/import.html", {"form": form})
+    return render(request, "planning/design/import.html", {"form": form})
 
 
 @study_view(Ability.READ, "POST")

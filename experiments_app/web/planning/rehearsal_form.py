@@ -10,9 +10,8 @@ from django.http import QueryDict
 from experiments_app.engine.design import Design, Outcome
 from experiments_app.engine.rehearsal.guess import PILOT, SHAPES, Guess, lead_outcome, simulated_outcomes
 from experiments_app.prose.figures import labelled, objective_name, objective_unit
-from experiments_app.web.number_fields import NumberField, PercentField, TypedField, WholeField, typed
-
-from .design_fields import box
+from experiments_app.web.forms import optional
+from experiments_app.web.number_fields import NumberField, PercentField, WholeField, typed
 
 OF_THE_OUTCOME = ("level", "spread", "effect", "control_level")
 
@@ -87,14 +86,10 @@ def _likely_shape(design: Design, outcome: Outcome) -> str:
     return "falling" if pull > 0 else "rising" if pull < 0 else "peak"
 
 
-def _optional(label: str, kind: type[TypedField], hint: str = "", help_text: str = "") -> forms.Field:
-    return box(label, kind, hint, required=False, help_text=help_text)
-
-
 def _level(outcome: Outcome, label: str, hint: str = "", help_text: str = "") -> forms.Field:
     if outcome.kind == "binary":
-        return _optional(labelled(label, "%"), RateField, hint, help_text)
-    return _optional(labelled(label, outcome.unit), NumberField, hint, help_text)
+        return optional(labelled(label, "%"), RateField, hint, help_text)
+    return optional(labelled(label, outcome.unit), NumberField, hint, help_text)
 
 
 def _outcome_fields(design: Design, outcome: Outcome) -> dict[str, forms.Field]:
@@ -102,7 +97,7 @@ def _outcome_fields(design: Design, outcome: Outcome) -> dict[str, forms.Field]:
     if outcome.kind == "binary":
         fields = {
             "level": _level(outcome, "Typical rate", "e.g. 40", "The share of yeses, over all the treatments."),
-            "effect": _optional("Effect (percentage points)", RateField, "e.g. 15", moved),
+            "effect": optional("Effect (percentage points)", RateField, "e.g. 15", moved),
         }
     else:
         fields = {
@@ -116,15 +111,15 @@ def _outcome_fields(design: Design, outcome: Outcome) -> dict[str, forms.Field]:
 
 
 def _fieldwork_fields(design: Design, roster: bool) -> dict[str, forms.Field]:
-    fields = {"non_response": _optional("Missing (%)", RateField, "0", "Rows that get no result.")}
+    fields = {"non_response": optional("Missing (%)", RateField, "0", "Rows that get no result.")}
     if design.clustered:
-        fields["icc"] = _optional("Intra-cluster correlation", NumberField, "0", "Often 0.01 to 0.2.")
+        fields["icc"] = optional("Intra-cluster correlation", NumberField, "0", "Often 0.01 to 0.2.")
     if design.clustered and not roster:
-        fields["cluster_size"] = _optional(
+        fields["cluster_size"] = optional(
             "Units in a cluster", WholeField, str(Guess().cluster_size), "Until the roster is uploaded."
         )
-    fields["weeks_per_batch"] = _optional("Weeks per batch", NumberField, "optional", "From sheet to results.")
-    fields["tolerance"] = _optional(
+    fields["weeks_per_batch"] = optional("Weeks per batch", NumberField, "optional", "From sheet to results.")
+    fields["tolerance"] = optional(
         labelled("Difference that matters", objective_unit(design)),
         NumberField,
         "optional",

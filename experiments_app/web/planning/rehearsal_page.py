@@ -11,10 +11,10 @@ from experiments_app.access import Ability
 from experiments_app.engine import DesignError
 from experiments_app.models import Pilot, Study
 from experiments_app.prose import rehearsal as wording
-from experiments_app.services.changes import Refusal, require_draft
+from experiments_app.services.changes import require_draft
 from experiments_app.services.planning import rehearsals
 from experiments_app.web.findings.tables import Table
-from experiments_app.web.study_views import Request, posted, refusals_on, study_view
+from experiments_app.web.study_views import Request, posted, posted_number, refusals_on, study_view
 
 from .rehearsal_form import GuessForm
 
@@ -33,7 +33,7 @@ def show(request: Request, study: Study) -> HttpResponse:
             except DesignError as faults:
                 form.add_faults(faults.errors)
     context = {"study": study, "form": form, "pilot": pilot}
-    return render(request, "rehearsal/show.html", context | (_results(study, latest) if latest else {}))
+    return render(request, "planning/rehearsal/show.html", context | (_results(study, latest) if latest else {}))
 
 
 @study_view(Ability.READ, "GET")
@@ -44,27 +44,21 @@ def progress(request: Request, study: Study) -> HttpResponse:
         return HttpResponse()
     if request.GET.get("seen") == _stage(latest):
         return HttpResponse(status=204)
-    return render(request, "rehearsal/results.html", {"study": study} | _results(study, latest))
+    return render(request, "planning/rehearsal/results.html", {"study": study} | _results(study, latest))
 
 
 @study_view(Ability.STEER, "POST")
 def cancel(request: Request, study: Study) -> HttpResponse:
-    rehearsals.cancel(study=study, number=_sent(request, "number"))
+    rehearsals.cancel(study=study, number=posted_number(request, "number"))
     return redirect("rehearsal", study.pk)
 
 
 @study_view(Ability.STEER, "POST")
 def apply(request: Request, study: Study) -> HttpResponse:
-    number, plan = _sent(request, "number"), _sent(request, "plan")
+    number, plan = posted_number(request, "number"), posted_number(request, "plan")
     label = rehearsals.apply_plan(study=study, user=request.user, number=number, plan=plan)
     messages.success(request, f"The draft now follows this plan: {label}.")
     return redirect("study", study.pk)
-
-
-def _sent(request: Request, name: str) -> int:
-    if not (text := request.POST.get(name, "")).isdecimal():
-        raise Refusal("The form was damaged on its way. Open it again.", name)
-    return int(text[:9])
 
 
 def _stalled(progress: rehearsals.Progress) -> bool:

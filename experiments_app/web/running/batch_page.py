@@ -14,7 +14,7 @@ from experiments_app.services.changes import Refusal
 from experiments_app.services.intake import results
 from experiments_app.services.running import batches, simulations
 from experiments_app.web.findings.stored import Findings
-from experiments_app.web.study_views import Request, posted, refusals_on, study_view
+from experiments_app.web.study_views import Request, posted, posted_number, refusals_on, study_view
 
 from .forms import DeadlineForm, VoidForm
 from .sheet_page import costs
@@ -41,19 +41,20 @@ def show(request: Request, study: Study, number: int) -> HttpResponse:
         "findings": Findings(decision) if decision else None,
         "confirmation_next": study.design.confirms(number + 1),
     }
-    return render(request, "study/batch.html", context)
+    return render(request, "running/batch.html", context)
 
 
 @study_view(Ability.STEER, "GET", "POST")
 def close(request: Request, study: Study, number: int) -> HttpResponse:
     batch = queries.batch(study, number)
-    if (absent := request.POST.get("absent_as_zero", "")).isdecimal():
-        results.close_with_zeros(study=study, user=request.user, number=number, absent=int(absent[:9]))
+    if "absent_as_zero" in request.POST:
+        absent = posted_number(request, "absent_as_zero")
+        results.close_with_zeros(study=study, user=request.user, number=number, absent=absent)
     elif request.method == "POST":
         batches.close_batch(study=study, user=request.user, number=number, recheck="recheck" in request.POST)
     elif batch.status != Batch.Status.CLOSED:
         context = {"study": study, "batch": batch, "count": headcounts.of_batch(study, batch)}
-        return render(request, "study/close.html", context)
+        return render(request, "running/close.html", context)
     return redirect("study", study.pk)
 
 
@@ -73,7 +74,7 @@ def deadline(request: Request, study: Study, number: int) -> HttpResponse:
             share, zone = form.cleaned_data["share"], form.cleaned_data["zone"]
             batches.set_deadline(study=study, user=request.user, number=number, at=form.at, share=share, zone=zone)
             return redirect("study", study.pk)
-    return render(request, "study/deadline.html", {"study": study, "batch": batch, "form": form})
+    return render(request, "running/deadline.html", {"study": study, "batch": batch, "form": form})
 
 
 @study_view(Ability.MANAGE, "GET", "POST")
@@ -87,7 +88,7 @@ def void(request: Request, study: Study, number: int) -> HttpResponse:
             batches.void_sheet(study=study, user=request.user, number=number, **form.cleaned_data)
             messages.success(request, "The sheet was voided. Destroy its copies, and use the new one.")
             return redirect("study", study.pk)
-    return render(request, "sheet/void.html", {"study": study, "batch": batch, "form": form})
+    return render(request, "running/sheet/void.html", {"study": study, "batch": batch, "form": form})
 
 
 @study_view(Ability.STEER, "POST")

@@ -19,4 +19,4 @@ def show(request: Request, study: Study) -> HttpResponse:
         "replaces": batch and queries.voided_batches(study).filter(number=batch.number).exists(),
         "waiting": unsaved(study, request.user),
     }
-    return render(request, "study/field.html", context)
+    return render(request, "running/field.html", context)

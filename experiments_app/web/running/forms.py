@@ -1,4 +1,4 @@
-"""The short forms of a running study."""
+"""The forms that void a sheet and set a deadline."""
 
 import zoneinfo
 from datetime import datetime
@@ -6,24 +6,8 @@ from functools import cache
 
 from django import forms
 
-from experiments_app.services.changes import MAX_REASON
+from experiments_app.web.forms import ReasonForm, box
 from experiments_app.web.number_fields import PercentField
-from experiments_app.web.planning.design_fields import box
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(
-        label="Reason",
-        max_length=MAX_REASON,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="Kept on the study’s record.",
-        error_messages={"required": "Give a reason for the record."},
-    )
-
-
-class AmendmentForm(ReasonForm):
-    use_required_attribute = False
-    version = forms.IntegerField(widget=forms.HiddenInput)  # of the protocol that the form was filled from
 
 
 class VoidForm(ReasonForm):

@@ -33,21 +33,22 @@ def voided(request: Request, study: Study, batch_id: int) -> StreamingHttpRespon
 
 @study_view(Ability.COLLECT, "GET")
 def lists(request: Request, study: Study, number: int) -> HttpResponse:
-    batch, layout = queries.batch(study, number), study.design.roster
-    groupings = {by: column for by in ("cluster", "stratum") if (column := getattr(layout, by, None))}
-    by = request.GET["by"] if request.GET.get("by") in groupings else next(iter(groupings), None)
+    batch, (groupings, by) = queries.batch(study, number), grouping(request, study)
     whole = batch.size <= (MOST_LISTED if "whole" in request.GET else WHOLE_UP_TO)
     part = Paginator(range(batch.size), batch.size if whole else ROWS_PER_PART).get_page(request.GET.get("part"))
     header, rows = downloads.sheet_lists(study, batch, by, range(part.start_index() - 1, part.end_index()))
-    # Every row of a cluster has the same stratum and treatment.
-    shared = (
-        [*groupings.values(), *(each.name for each in study.design.factors)]
-        if by == "cluster"
-        else [groupings.get(by or "")]
-    )
-    tables = [_list(study, header, listed, list(filter(None, shared))) for listed in rows.values()]
+    shared = [groupings[by]] if by else []
+    if by == "cluster":  # every row of one has the same stratum and treatment
+        shared = [*groupings.values(), *(each.name for each in study.design.factors)]
+    tables = [_list(study, header, listed, shared) for listed in rows.values()]
     context = {"study": study, "batch": batch, "tables": tables, "groupings": groupings, "by": by, "part": part}
-    return render(request, "sheet/lists.html", context | {"printable": batch.size <= MOST_LISTED})
+    return render(request, "running/sheet/lists.html", context | {"printable": batch.size <= MOST_LISTED})
+
+
+def grouping(request: Request, study: Study) -> tuple[dict[str, str], str | None]:
+    """The roster's columns for "cluster" and "stratum", and which of the two was asked for, or else the finer."""
+    groupings = {by: column for by in ("cluster", "stratum") if (column := getattr(study.design.roster, by, None))}
+    return groupings, request.GET["by"] if request.GET.get("by") in groupings else next(iter(groupings), None)
 
 
 def _list(study: Study, header: list[str], rows: list[list[str]], shared: list[str]) -> Table:
@@ -68,8 +69,9 @@ def packing(request: Request, study: Study, number: int) -> HttpResponse:
     if not queries.has_long_menu(batch):
         entries = queries.packing_list(study, batch)
         rows = [[*map(exact, entry["treatment"].values()), f"{entry['rows']:,}"] for entry in entries]
-        table = Table("Participants on each treatment", [*_labels(study).values(), "Participants"], rows)
-    return render(request, "sheet/packing.html", {"study": study, "batch": batch, "table": table})
+        counted = f"{study.design.row_noun.capitalize()}s"
+        table = Table(f"{counted} on each treatment", [*_labels(study).values(), counted], rows)
+    return render(request, "running/sheet/packing.html", {"study": study, "batch": batch, "table": table})
 
 
 def _labels(study: Study) -> dict[str, str]:

@@ -12,16 +12,14 @@ from experiments_app.engine import amendment
 from experiments_app.engine.rehearsal import launch_warnings
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Study
-from experiments_app.prose.figures import size_unit
 from experiments_app.services.planning import amendments, drafts, rehearsals
 from experiments_app.services.running import batches
 from experiments_app.services.work import jobs
 from experiments_app.web.findings.stored import Findings
 from experiments_app.web.planning.design_wording import describe_study
-from experiments_app.web.study_views import Request, study_view
+from experiments_app.web.study_views import Request, posted_number, study_view
 
-from . import field_page
-from .review_page import changed_since_held, concerns
+from . import field_page, review_page
 from .sheet_page import costs
 
 
@@ -31,7 +29,7 @@ def show(request: Request, study: Study) -> HttpResponse:
         return field_page.show(request, study)
     if study.status == Study.Status.DRAFT:
         return _draft(request, study)
-    return render(request, "study/show.html", _context(study, request.GET.get("after")))
+    return render(request, "running/show.html", _context(study, request.GET.get("after")))
 
 
 @study_view(Ability.FOLLOW, "GET")
@@ -61,8 +59,9 @@ def fix(request: Request, study: Study) -> HttpResponse:
 @study_view(Ability.STEER, "POST")
 def shrink(request: Request, study: Study) -> HttpResponse:
     """Takes up the offer of a smaller batch. A draft has no stored offer, so its page sends the size."""
-    if study.status == Study.Status.DRAFT and (size := request.POST.get("size", "")).isdecimal():
-        drafts.edit_draft(study=study, user=request.user, design=amendment.resized(study.design, [], int(size[:9])))
+    if study.status == Study.Status.DRAFT:
+        design = amendment.resized(study.design, [], posted_number(request, "size"))
+        drafts.edit_draft(study=study, user=request.user, design=design)
         messages.success(request, "Batch 1 was resized. Check the design, and launch it.")
     else:
         amendments.shrink_next_batch(study=study, user=request.user)
@@ -83,31 +82,27 @@ def _draft(request: Request, study: Study, shortfall: dict[str, Any] | None = No
         "shortfall": shortfall,
         "warnings": launch_warnings(study.design),
         "rehearsal": rehearsals.latest(study),
-        "size_unit": size_unit(study.design),
     }
-    return render(request, "design/draft.html", context)
+    return render(request, "planning/design/draft.html", context)
 
 
 def _context(study: Study, after: str | None) -> dict[str, Any]:
     issued = list(queries.batches(study))
     batch, design = issued[-1] if issued else None, study.design
-    steps = list(queries.decisions(study).values_list("after", flat=True))
-    shown = next((step for step in steps if str(step) == after), steps[-1])
-    findings = Findings(queries.decision(study, shown))
+    decisions = list(queries.decisions(study))
+    latest = Findings(decisions[-1])
     return {
         "study": study,
         "batch": batch,
         "costs": costs(study, batch),
-        "concerns": concerns(study, batch) if batch and study.status == Study.Status.REVIEW else [],
-        "changed": study.status == Study.Status.REVIEW and changed_since_held(study),
         "shortfall": study.shortfall,
-        "size_unit": size_unit(design),
         "confirmation": design.confirmation and design.planned_batches,
         "issued": issued,
         "to_come": range(len(issued) + 1, (design.planned_batches or 0) + 1),
-        "steps": steps,
-        "findings": findings,
-        "latest": findings if shown == steps[-1] else Findings(queries.decision(study, steps[-1])),
+        "steps": [each.after for each in decisions],
+        "findings": next((Findings(each) for each in decisions[:-1] if str(each.after) == after), latest),
+        "latest": latest,
         "job": queries.failed_job(study) if study.status == Study.Status.FAILED else None,
         "stalled": study.status == Study.Status.ANALYSING and not queries.worker_is_up(),
+        **(review_page.held(study, batch) if batch and study.status == Study.Status.REVIEW else {}),
     }

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from experiments_app import queries
 from experiments_app.access import Ability
-from experiments_app.downloads import sheets
+from experiments_app.downloads import survey_tools
 from experiments_app.models import Study
 from experiments_app.services.changes import require_launched
 from experiments_app.tabular.output.exports import LABEL, TOOLS, BadLink
@@ -26,7 +26,7 @@ def show(request: Request, study: Study, number: int) -> HttpResponse:
 @study_view(Ability.COLLECT, "GET")
 def sheet(request: Request, study: Study, number: int, tool: str) -> HttpResponseBase:
     try:
-        return sheets.tool_sheet(study, queries.batch(study, number), tool, request.GET.get("link", ""))
+        return survey_tools.tool_sheet(study, queries.batch(study, number), tool, request.GET.get("link", ""))
     except BadLink as error:
         return _page(request, study, number, tool, str(error))
 
@@ -34,11 +34,11 @@ def sheet(request: Request, study: Study, number: int, tool: str) -> HttpRespons
 @study_view(Ability.COLLECT, "GET")
 def xlsform(request: Request, study: Study) -> FileResponse:
     require_launched(study)
-    return sheets.xlsform(study)
+    return survey_tools.xlsform(study)
 
 
 def _page(request: Request, study: Study, number: int, key: str, error: str = "") -> HttpResponse:
-    export, names = sheets.tool_export(study, key), sheets.exported_names(study)
+    export, names = survey_tools.tool_export(study, key), survey_tools.exported_names(study)
     tool = export.tool
     rows = [[column, "The assignment id"] for column in tool.ids]
     rows += [[LABEL, "Who the row is for"]] * tool.xlsform
@@ -51,10 +51,10 @@ def _page(request: Request, study: Study, number: int, key: str, error: str = ""
         "key": key,
         "tool": tool,
         "lacks_email": export.lacks_email,
-        "attachment": sheets.attachment(study),
+        "attachment": survey_tools.attachment(study),
         "table": Table("The sheet’s columns", ["Column", "Holds"], rows),
         "questions": [names[measure.name] for measure in study.design.measures],
         "first_factor": names[study.design.factors[0].name],
         "error": error,
     }
-    return render(request, "sheet/tools.html", context)
+    return render(request, "running/sheet/tools.html", context)

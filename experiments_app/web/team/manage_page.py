@@ -26,7 +26,7 @@ class EraseForm(forms.Form):
 
 @study_view(Ability.MANAGE, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
-    return render(request, "record/manage.html", {"study": study})
+    return render(request, "team/manage.html", {"study": study})
 
 
 @study_view(Ability.MANAGE, "POST")
@@ -48,7 +48,7 @@ def delete(request: Request, study: Study) -> HttpResponse:
             deletion.delete_study(study=study, name=None if draft else form.cleaned_data["name"])
             messages.success(request, f"The {'draft' if draft else 'study'} was deleted.")
             return redirect("studies")
-    return render(request, "record/delete.html", {"study": study, "form": form, "draft": draft})
+    return render(request, "team/delete.html", {"study": study, "form": form, "draft": draft})
 
 
 @study_view(Ability.MANAGE, "GET", "POST")
@@ -63,7 +63,7 @@ def erase(request: Request, study: Study) -> HttpResponse:
                 return redirect("study-manage", study.pk)
             unit, layout = erasure.find(study, form.cleaned_data["participant"]).unit, study.design.roster
             cells = layout and [(layout.id, unit.label), *zip(layout.carry, unit.carried, strict=True)]
-    return render(request, "record/erase.html", {"study": study, "form": form, "cells": cells})
+    return render(request, "team/erase.html", {"study": study, "form": form, "cells": cells})
 
 
 @study_view(Ability.FOLLOW, "GET", "POST")
@@ -79,4 +79,4 @@ def emails(request: Request, study: Study) -> HttpResponse:
         "emailed": notices.is_emailed(study, request.user),
         "subjects": [notice.subject for notice in notices.NOTICES.values() if notice.told in held],
     }
-    return render(request, "record/emails.html", context)
+    return render(request, "team/emails.html", context)

@@ -12,4 +12,4 @@ from experiments_app.web.study_views import Request, study_view
 @study_view(Ability.READ, "GET")
 def show(request: Request, study: Study) -> HttpResponse:
     page, lines = trail.page(study, request.GET.get("page"))
-    return render(request, "record/trail.html", {"study": study, "page": page, "lines": lines})
+    return render(request, "team/trail.html", {"study": study, "page": page, "lines": lines})
