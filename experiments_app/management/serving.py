@@ -1,5 +1,7 @@
 """What the commands that run a server have in common."""
 
+import ctypes
+import platform
 import sys
 
 from django.conf import settings
@@ -12,10 +14,17 @@ from experiments_app.services.team.accounts import setup_token
 # A page gives up the interpreter at every query and socket call, dozens of times. Beside a thread that is reading an
 # upload it then waits this long to get it back, and Python's own 5 ms would add up to many times the page's work.
 SWITCH_SECONDS = 0.0002
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def take_turns_quickly() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
+
+
+def share_one_heap() -> None:
+    """Call it before any thread starts. With a heap each, every thread keeps what its largest upload needed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def add_address_arguments(parser: CommandParser) -> None:
