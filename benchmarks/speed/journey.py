@@ -37,6 +37,8 @@ class Journey:
         self.study.admit(self.field, "field")
         self.launch()
         self.first_batch()
+        if "features" in parts and self.is_thorough():
+            self.change_of_plan()
         if "downloads" in parts:
             self.downloads()
         if "pages" in parts:
@@ -75,6 +77,17 @@ class Journey:
         if self.is_thorough():
             with recorder.surviving("floor", UPLOAD_FLOOR):
                 recorder.note("floor", UPLOAD_FLOOR, median(partial(floors.insertion, self.installation, content), 1))
+
+    def change_of_plan(self) -> None:
+        recorder, study, reason = self.recorder, self.study, {"reason": "Timed"}
+
+        def void() -> None:
+            study.post("batches/2/void/", json=reason | {"not_fielded": True})
+            study.reach("collecting", 2)
+
+        amend = partial(study.post, "amendments/", json=reason | {"changes": {"name": "Incentive, amended"}})
+        recorder.attempt("API", "amend the design", amend)
+        recorder.step("API", "void a sheet until its replacement", void)
 
     def downloads(self) -> None:
         recorder, study = self.recorder, self.study
@@ -156,6 +169,7 @@ class Journey:
             recorder.if_quick(
                 "API", "erase a participant", partial(study.post, "erase/", json={"participant": "H10000007"})
             )
+        recorder.attempt("API", "archive", partial(study.post, "archive/"))
 
 
 def back_up(recorder: Recorder, installation: Installation) -> None:
