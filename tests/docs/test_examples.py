@@ -1,16 +1,15 @@
 """The manual's examples, run as they are written against a real server."""
 
 import json
-import os
+import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from experiments_app.engine import Design
 from tests.docs.manual import code, examples
-from tests.processes import Server, require
+from tests.processes import BLIN, ROOT, Server, require
 from tests.remote import parse
 
 USUAL_ADDRESS = "http://127.0.0.1:8000"
@@ -37,12 +36,19 @@ NOT_RUN = {
     ("speed.md", "Speed", "sh"): "It is a benchmark, which takes minutes and needs an idle machine.",
 }
 
+# Each with what goes before an example. `blin` is this checkout's, whether or not it is installed.
+INTERPRETERS = {
+    "sh": ("bash", f'set -euo pipefail\nblin() {{ {shlex.join(BLIN)} "$@"; }}\n'),
+    "python": (sys.executable, ""),
+    "r": ("Rscript", ""),
+}
+
 
 class Reader:
     """Someone with a server of their own, who has followed the set-up in the API's page."""
 
     def __init__(self, server):
-        self.env = server.env | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+        self.env = server.env | {"PYTHONPATH": str(ROOT)}
         set_up = code(SET_UP).replace(USUAL_ADDRESS, server.url) + 'echo "$BLIN_API" "$BLIN_TOKEN"'
         address, token = self.execute("sh", set_up, server.folder).split()
         assert address.startswith(server.url)
@@ -53,9 +59,9 @@ class Reader:
         return self.execute(place[-1], code(place), folder)
 
     def execute(self, language, text, folder):
-        program, *options = {"sh": ["bash", "-euo", "pipefail"], "python": ["python"], "r": ["Rscript"]}[language]
-        (folder / "example").write_text(text, encoding="utf-8")
-        line = [require(program, Path(sys.executable).parent), *options, "example"]
+        program, opening = INTERPRETERS[language]
+        (folder / "example").write_text(opening + text, encoding="utf-8")
+        line = [require(program), "example"]
         done = subprocess.run(line, cwd=folder, env=self.env, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
