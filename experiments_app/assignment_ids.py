@@ -61,6 +61,10 @@ class IdScheme:
             digits[at] = (digits[at] - table[digits[at - 1], digits[at - 2]]) % BASE
         return np.where(valid, _PLACES @ digits, -1)
 
+    def count(self, texts: Sequence[str]) -> int:
+        """How many of these are ids of this study."""
+        return int((self.serials(texts) >= 0).sum())
+
     @cached_property
     def _tables(self) -> NDArray[np.uint8]:
         stream = hashlib.shake_256(self.key.encode()).digest(len(STEPS) * BASE * BASE)

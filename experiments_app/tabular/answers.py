@@ -10,7 +10,7 @@ from .choices import Choices
 from .contents.values import ColumnReader, Field, read_texts
 from .findings import Problem, Question
 from .layout.header import Header
-from .layout.mapping import map_columns
+from .layout.mapping import Wanted, map_columns
 from .layout.opening import open_table
 from .layout.screening import Screen
 from .layout.table import Column, Table, read_table
@@ -55,21 +55,24 @@ def read_answers(
     texts: Sequence[str] = (),
     every_column: bool = False,
     renamed: Callable[[Choices, Sequence[str]], Choices] | None = None,
+    count_ids: Callable[[Sequence[str]], int] | None = None,
 ) -> Answers:
     """Raises UnreadableFile if this is no table. While the columns are in question, no rows are read.
 
     The ids are under `id_name` or, failing that, `other_id_name`; with neither, the rows have none. A file needs
     one of the fields or, with `every_column`, all of them and all of the `texts`. `renamed` may add to the choices,
-    given the labels of the file's columns.
+    given the labels of the file's columns. `count_ids` says how many of some texts are ids, so that their column
+    is found whatever it is called.
     """
     names = list(dict.fromkeys([*(target.name for target in fields), *texts]))
     id_names = [name for name in (id_name, other_id_name) if name]
-    header = _open(data, id_names, names, choices, texts, every_column)
+    wanted = Wanted(id_names, names, texts, every_column, count_ids)
+    header = _open(data, wanted, choices)
     if renamed and isinstance(header, Header) and (more := renamed(choices, list(header.labels))) != choices:
-        header = _open(data, id_names, names, choices := more, texts, every_column)
+        header = _open(data, wanted, choices := more)
     if isinstance(header, Question):
         return Answers([], None, {}, questions=[header])
-    mapping = map_columns(header, id_names, names, choices, texts, every_column)
+    mapping = map_columns(header, wanted, choices)
     outline = Answers(
         list(header.labels),
         mapping.id_column,
@@ -93,18 +96,16 @@ def read_answers(
     return _answers(replace(outline, unfinished=screen.unfinished), header, table, columns, fields, texts, choices)
 
 
-def _open(
-    data: bytes, id_names: list[str], names: list[str], choices: Choices, texts: Sequence[str], every_column: bool
-) -> Header | Question:
-    sought = [*id_names, choices.id_column or "", *names, *choices.columns.values()]
+def _open(data: bytes, wanted: Wanted, choices: Choices) -> Header | Question:
+    sought = [*wanted.id_names, choices.id_column or "", *wanted.names, *choices.columns.values()]
 
     def fit(header: Header) -> int:
         """Every worksheet that would do fits equally well, so that none is passed over in silence."""
-        if map_columns(header, id_names, names, choices, texts, every_column).questions:
+        if map_columns(header, wanted, choices).questions:
             return sum(bool(header.find(name)) for name in sought)
         return len(sought) + 1
 
-    return open_table(data, choices.sheet, sought, min(2, len({*id_names[:1], *names})), fit)
+    return open_table(data, choices.sheet, sought, min(2, len({*wanted.id_names[:1], *wanted.names})), fit)
 
 
 def _column(header: Header, table: Table, label: str, fill: bool) -> Column:

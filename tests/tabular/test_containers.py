@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 from experiments_app.tabular import MAX_BYTES, MAX_ROWS, Choices, Field, UnreadableFile, read_answers
+from tests.tabular.containers import xlsx, zipped
 from tests.tabular.datasets import dta, sav
 from tests.tabular.reading import asked, clean, read
-from tests.tabular.test_workbooks import xlsx, zipped
 
 CSV = "id,y\na,1\n"
 SOLUTIONS = "interview__key\tinterview__id\tid\ty"

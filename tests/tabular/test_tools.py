@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from experiments_app.assignment_ids import IdScheme
 from experiments_app.tabular import Choices, Field, read_answers, read_header
 from tests.tabular.reading import asked, clean, read, values
 
@@ -116,3 +118,35 @@ def test_a_header_of_two_records_is_joined():
 def test_a_field_in_two_groups_is_asked_about_and_a_choice_is_no_field():
     assert asked(read("SubmissionDate,id,a-y,b-y,KEY\n1,a,1,2,k\n")) == ["columns.y"]
     assert asked(read("id;crops;crops/y;_id;_validation_status\na;y;1;1;\n")) == ["columns.y"]
+
+
+SCHEME = IdScheme("KTB", "key")
+ISSUED = SCHEME.ids(np.arange(4))
+NOBODY, STRANGERS = [""] * 4, IdScheme("BCD", "key").ids(np.arange(4))
+
+
+def with_embedded_data(reference, embedded, **choices):
+    rows = [f"2026,0,1,R_1,{loaded},{code},1\n" for loaded, code in zip(reference, embedded, strict=True)]
+    content = (NAMES + TEXTS + IMPORTS + "2026,1,1,R_0,,,9\n" + "".join(rows)).encode()
+    chosen = Choices.from_dict(choices)
+    return read_answers(content, id_name="assignment_id", fields=[Field("y")], choices=chosen, count_ids=SCHEME.count)
+
+
+@pytest.mark.parametrize(
+    ("reference", "embedded", "column"),
+    [(ISSUED, NOBODY, "ExternalReference"), (NOBODY, ISSUED, "id"), (STRANGERS, ISSUED, "id")],
+)
+def test_the_only_column_with_the_studys_ids_is_taken_whatever_it_is_called(reference, embedded, column):
+    answers = with_embedded_data(reference, embedded, id_column="Gone", earlier={"id_column": "another"})
+    assert (answers.id_column, clean(answers)) == (column, dict.fromkeys(ISSUED, 1))
+
+
+@pytest.mark.parametrize(
+    ("reference", "embedded"), [(ISSUED, ISSUED[::-1]), (STRANGERS, NOBODY), ("abcd", [ISSUED[0], "", "", ""])]
+)
+def test_the_column_of_ids_is_asked_for_if_two_have_them_or_none_has_many(reference, embedded):
+    assert asked(with_embedded_data(reference, embedded)) == ["id_column"]
+
+
+def test_a_chosen_column_outranks_one_that_has_ids():
+    assert with_embedded_data("abcd", ISSUED, id_column="ExternalReference").ids == list("abcd")

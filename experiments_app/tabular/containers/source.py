@@ -1,4 +1,4 @@
-"""From a file's bytes to its records."""
+"""What every source of records provides, the limits on a file, and the source that is delimited text."""
 
 import csv
 import io
@@ -75,10 +75,8 @@ class DelimitedText:
     @property
     def most_rows(self) -> int:
         returns = self.data.count(b"\r")
-        pairs = (
-            self.data.count("\r\n".encode("utf-16-le")[:3] if self.encoding == "utf_16" else b"\r\n") if returns else 0
-        )
-        return self.data.count(b"\n") + returns - pairs + 1
+        pair = b"\r\0\n" if self.encoding == "utf_16" else b"\r\n"
+        return self.data.count(b"\n") + returns - (self.data.count(pair) if returns else 0) + 1
 
     def records(self) -> Iterator[list[str]]:
         # Strict, because otherwise one stray quotation mark silently swallows the rows after it.

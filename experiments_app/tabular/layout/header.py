@@ -4,11 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 
 from experiments_app.tabular.containers.source import MAX_COLUMNS, MAX_ROWS, Source
 from experiments_app.tabular.findings import UnreadableFile
@@ -92,10 +92,21 @@ class Header:
     def loaded_ids(self) -> str | None:
         """The column in which the tool gives back ids that were loaded into it, if its first rows have any."""
         for at in map(self.system_column, self.tool.ids if self.tool else ()):
-            rows = islice(self.source.records(), self.row, self.row + GLANCE)
-            if at is not None and any("".join(cells[at : at + 1]).strip() for cells in rows):
+            if at is not None and any("".join(cells[at : at + 1]).strip() for cells in self._first_rows()):
                 return next(label for label, position in self.labels.items() if position == at)
         return None
+
+    def column_of_ids(self, count_ids: Callable[[Sequence[str]], int]) -> str | None:
+        """The only column whose first rows have ids, if half of them do. One with fewer may name who referred whom."""
+        rows = [cells[: len(self.cells)] for cells in self._first_rows() if any(cells)]
+        columns = zip_longest(*rows, fillvalue="")
+        counts = {at: count for at, cells in enumerate(columns) if (count := count_ids(cells))}
+        if len(counts) != 1 or 2 * max(counts.values()) < len(rows):
+            return None
+        return next((label for label, at in self.labels.items() if at in counts), None)
+
+    def _first_rows(self) -> Iterator[list[str]]:
+        return islice(self.source.records(), self.row, self.row + GLANCE)
 
     @cached_property
     def questions_asked(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Which column holds the ids and which each field, with a question where the header does not say."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from experiments_app.tabular.choices import Choices
@@ -13,6 +13,17 @@ ABSENT = ("", "It is not in this file")
 
 
 @dataclass(frozen=True)
+class Wanted:
+    """A file needs its ids, under the first of `id_names` that it has, and one of the names or every one."""
+
+    id_names: Sequence[str]
+    names: Sequence[str]
+    texts: Collection[str]  # those of the names that are kept as text
+    every_column: bool
+    count_ids: Callable[[Sequence[str]], int] | None  # how many of these texts are ids, where an id shows what it is
+
+
+@dataclass(frozen=True)
 class ColumnMapping:
     """Header labels as they will be used or, while there are questions, as proposed."""
 
@@ -22,47 +33,48 @@ class ColumnMapping:
     signatures: dict[str, str]  # by the key of the question that each column answers
 
 
-def map_columns(
-    header: Header,
-    id_names: Sequence[str],
-    names: Sequence[str],
-    choices: Choices,
-    texts: Collection[str],
-    every_column: bool,
-) -> ColumnMapping:
-    """A file needs its ids, under the first of `id_names` that it has, and one of the names or every one."""
+def map_columns(header: Header, wanted: Wanted, choices: Choices) -> ColumnMapping:
     options = [(label, label) for label in header.labels]
-    id_name, ids = _find_ids(header, id_names, choices)
-    found = {name: _find(header, name, names, choices) for name in names}
+    id_name, ids = _find_ids(header, wanted.id_names, choices)
+    evident = header.column_of_ids(wanted.count_ids) if wanted.count_ids and not ids else None
+    ids = [evident] if evident else ids
+    found = {name: _find(header, name, wanted.names, choices) for name in wanted.names}
     taken = {*ids, *(label for labels in found.values() for label in labels)}
-    id_column = next(filter(None, ids or _proposed_ids(header, id_names, taken)), None)
+    id_column = next(filter(None, ids or _proposed_ids(header, wanted.id_names, taken)), None)
     taken.add(id_column or "")
-    questions = [Question("id_column", _ask(id_name, ids), options)] if id_names and len(ids) != 1 else []
-    numbering = header.tool and header.tool.counter and [header.labels[label] for label in ids] == [0]
-    if header.tool and numbering and ids[0] != choices.id_column:
-        message = f"{header.tool.name} numbers its responses in {quoted(ids[0])}. Which column holds your ids?"
-        questions.append(Question("id_column", message, options))
-    needed = every_column or not any(found.values())
-    absent = [ABSENT] if len(names) > 1 and not every_column else []
+    doubt = _doubt_of_ids(header, id_name, ids, choices) if wanted.id_names and not evident else None
+    questions = [Question("id_column", doubt, options)] if doubt else []
+
+    needed = wanted.every_column or not any(found.values())
+    absent = [ABSENT] if len(wanted.names) > 1 and not wanted.every_column else []
     columns = {}
     for name, labels in found.items():
         if len(labels) > 1 or (needed and not labels):
             questions.append(Question(f"columns.{name}", _ask(name, labels), options + absent))
-        elif labels == ids and labels and name not in texts:
+        elif labels == ids and labels and name not in wanted.texts:
             message = f"The column {quoted(ids[0])} cannot hold both the ids and {name}. Which column holds {name}?"
             questions.append(Question(f"columns.{name}", message, options))
         if label := labels[0] if labels else header.propose(name, taken) if needed else None:
             columns[name] = label
             taken.add(label)
-    used = {"id_column": (id_name, id_column)} if id_column else {}
+
+    used = {"id_column": (id_name, id_column)} if id_column and not evident else {}
     used |= {f"columns.{name}": (name, label) for name, label in columns.items()}
     signatures = {key: header.signature(label, name) for key, (name, label) in used.items()}
     for key in sorted(used.keys() - {question.key for question in questions}):
-        if choices.earlier.get(key, signatures[key]) != signatures[key] and (
-            doubt := _doubt(header, *used[key], choices)
-        ):
+        changed = choices.earlier.get(key, signatures[key]) != signatures[key]
+        if changed and (doubt := _doubt(header, *used[key], choices)):
             questions.append(Question(key, doubt, options))
     return ColumnMapping(id_column, columns, questions, signatures)
+
+
+def _doubt_of_ids(header: Header, name: str, labels: list[str], choices: Choices) -> str | None:
+    if len(labels) != 1:
+        return _ask(name, labels)
+    (label,) = labels
+    if header.tool and header.tool.counter and header.labels[label] == 0 and label != choices.id_column:
+        return f"{header.tool.name} numbers its responses in {quoted(label)}. Which column holds your ids?"
+    return None
 
 
 def _doubt(header: Header, name: str, label: str, choices: Choices) -> str | None:
