@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .axis import Axis
+from .response import Response
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,16 +24,18 @@ def response_figure(
     region_bounds: Sequence[Sequence[float]] | None,
     *,
     narrow: bool = False,
+    percent: bool = False,
 ) -> Figure:
     """The objective against the factors: a curve for one, maps for two, slices for more.
 
     `best` and `region_bounds` have an entry for each axis, in order. `narrow` is the layout for a phone.
+    With `percent`, the objective is a share of 1, and 0.45 is shown as 45%.
     """
     from . import curves, look, maps
 
     draw = maps.draw if picture.get("map") else curves.draw
     with look.applied(narrow):
-        return draw(axes, objective, picture, best, region_bounds, narrow)
+        return draw(Response(axes, objective, picture, best, region_bounds, percent), narrow)
 
 
 def batches_figure(
@@ -42,12 +45,13 @@ def batches_figure(
     pooled: Sequence[Mapping[str, Any]],
     *,
     narrow: bool = False,
+    percent: bool = False,
 ) -> Figure:
     """Each batch's own curves against those of all batches. Both have an entry for each axis, in order."""
     from . import batch_curves, look
 
     with look.applied(narrow):
-        return batch_curves.draw(axes, objective, batches, pooled, narrow)
+        return batch_curves.draw(axes, objective, batches, pooled, narrow, percent)
 
 
 def cubes_figure(

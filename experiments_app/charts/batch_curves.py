@@ -23,6 +23,7 @@ def draw(
     batches: Mapping[int, Sequence[Curve | None]],
     pooled: Sequence[Curve],
     narrow: bool,
+    percent: bool,
 ) -> Figure:
     """A panel for each batch if there is one factor, else for each factor."""
     apart = len(axes) == 1 and len(batches) <= MOST_PANELS
@@ -41,7 +42,7 @@ def draw(
         if apart:
             panel.set_title(f"Batch {numbers[0]}", color=look.MUTED)
         show_factor(panel, "x", axes[at], width)
-        show_objective(panel)
+        show_objective(panel, percent)
     add_title(figure, objective)
     legend: list[Entry] = [(mark, label) for label, mark in entries.items()]
     look.add_legend(figure, [*legend, (together, "All batches")])

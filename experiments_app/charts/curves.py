@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from . import look
 from .axis import Axis
-from .labels import number, show_factor, show_objective
+from .labels import number, result, show_factor, show_objective
 from .layout import add_title, panel_grid
 from .marks import REGION, Entry, mark_best
+from .response import Response
 
 SMALLEST_DOT, LARGEST_DOT = 15, 120  # areas in square points
 ROOMY = 30  # more dots than this are drawn smaller
@@ -21,14 +22,8 @@ SMALL_COUNT = 8  # means of fewer rows than this never get the largest dot
 FAR_CONTROL = 1.5  # times the height of the curves with their intervals
 
 
-def draw(
-    axes: Sequence[Axis],
-    objective: str,
-    picture: Mapping[str, Any],
-    best: Sequence[float] | None,
-    region: Sequence[Sequence[float]] | None,
-    narrow: bool,
-) -> Figure:
+def draw(response: Response, narrow: bool) -> Figure:
+    axes, picture, best, region = response.axes, response.picture, response.best, response.region
     single = len(axes) == 1
     height = (270 if narrow else 360) if single else (185 if narrow else 250)
     figure, panels, width = panel_grid(len(axes), narrow, height)
@@ -37,7 +32,7 @@ def draw(
         if single and picture["points"]:
             entries.append(_draw_points(panel, picture["points"], narrow))
         if control := picture.get("control"):
-            entries.append(_control_off_scale(picture) or _draw_control(panel, control))
+            entries.append(_control_off_scale(picture, response.percent) or _draw_control(panel, control))
         if best is not None:
             level = np.interp(axis.position(best[at]), axis.position(curve["x"]), _numbers(curve["mean"]))
             panel.axvline(best[at], color=look.AMBER, linewidth=1, zorder=2.5)
@@ -45,9 +40,9 @@ def draw(
         if region is not None:
             entries.append(_draw_region(panel, axis, region[at]))
         show_factor(panel, "x", axis, width)
-        show_objective(panel)
+        show_objective(panel, response.percent)
     others = "fixed" if best is None else "at their best"
-    add_title(figure, objective if single else f"{objective} along each factor, the others {others}")
+    add_title(figure, response.title if single else f"{response.title} along each factor, the others {others}")
     look.add_legend(figure, entries)
     return figure
 
@@ -84,14 +79,15 @@ def _draw_points(panel: Axes, points: Sequence[Mapping[str, Any]], narrow: bool)
     return handle, f"Observed mean (n = {most if fewest == most else f'{fewest} to {most}'})"
 
 
-def _control_off_scale(picture: Mapping[str, Any]) -> Entry | None:
+def _control_off_scale(picture: Mapping[str, Any], percent: bool) -> Entry | None:
     """A control so far from the curves that it would flatten them is given in the legend instead."""
     drawn = np.concatenate([_numbers(curve[edge]) for curve in picture["slices"] for edge in ("low", "high")])
     low, high, level = np.nanmin(drawn), np.nanmax(drawn), picture["control"]["mean"]
     if max(low - level, level - high) <= FAR_CONTROL * (high - low):
         return None
     marker, side = ("v", "below") if level < low else ("^", "above")
-    return Line2D([], [], marker=marker, linestyle="", color=look.INK), f"Control: {number(level, 3)}, {side} the scale"
+    mark = Line2D([], [], marker=marker, linestyle="", color=look.INK)
+    return mark, f"Control: {result(level, percent, 3)}, {side} the scale"
 
 
 def _draw_control(panel: Axes, control: Mapping[str, Any]) -> Entry:

@@ -25,6 +25,11 @@ def number(value: float, digits: int = 10) -> str:
     return text.replace("-", "−")
 
 
+def result(value: float, percent: bool, digits: int = 10) -> str:
+    """A value of the objective or of an outcome."""
+    return f"{number(100 * value, digits)}%" if percent else number(value, digits)
+
+
 def wrapped(text: str, pixels: float, lines: int = 2) -> str:
     """Users' text, fitted to a width and without the control characters that XML forbids."""
     clean = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text)
@@ -47,10 +52,10 @@ def show_factor(panel: Axes, side: Literal["x", "y"], axis: Axis, pixels: float,
     panel.set(**{f"{side}lim": limits, f"{side}label": wrapped(axis.label + ", log scale" * axis.log, pixels)})
 
 
-def show_objective(panel: Axes) -> None:
+def show_objective(panel: Axes, percent: bool) -> None:
     """Round ticks and a faint grid, with no spine, on the vertical side."""
     panel.yaxis.set_major_locator(MaxNLocator("auto", steps=ROUND_STEPS, min_n_ticks=4))
-    panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+    panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: result(value, percent)))
     panel.grid(axis="y")
     panel.spines["left"].set_visible(False)
     panel.tick_params(axis="y", length=0)

@@ -1,6 +1,7 @@
 """The response over two factors: a map of the estimate beside a map of its uncertainty."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,9 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import Z_95, curves, look
 from .axis import Axis
-from .labels import number, show_factor
+from .labels import result, show_factor
 from .layout import add_title
 from .marks import REGION, Entry, mark_best
+from .response import Response
 
 # Both stop short of dark, so that ink and amber marks can be read anywhere on them.
 ESTIMATE = LinearSegmentedColormap.from_list("estimate", ["#fdfefd", "#d7ebe8", "#9fd0cb", "#55a8a3"])
@@ -26,44 +28,30 @@ DOUBT = LinearSegmentedColormap.from_list("doubt", ["#fbfcfd", "#cfd5dd", "#8f9a
 LABEL_ROOM = 0.065  # of the panel, around a contour's label
 
 
-def draw(
-    axes: Sequence[Axis],
-    objective: str,
-    picture: Mapping[str, Any],
-    best: Sequence[float] | None,
-    region: Sequence[Sequence[float]] | None,
-    narrow: bool,
-) -> Figure:
+def draw(response: Response, narrow: bool) -> Figure:
+    grid = response.picture["map"]
+    mean, margin = np.array(grid["mean"], float), Z_95 * np.array(grid["sd"], float)
+    allowed = ~np.isnan(mean)  # a forbidden treatment has no estimate
+    if not allowed.any():  # what is allowed is too thin to fall on the grid
+        return curves.draw(response, narrow)
+
     figure = look.new_figure(narrow, 600 if narrow else 385)
     estimate, doubt = figure.subplots(*((2, 1) if narrow else (1, 2)))
     width, height = (180, 210) if narrow else (300, 300)
     for panel in (estimate, doubt):
-        show_factor(panel, "x", axes[0], width, margin=0)
-        show_factor(panel, "y", axes[1], height, margin=0)
+        show_factor(panel, "x", response.axes[0], width, margin=0)
+        show_factor(panel, "y", response.axes[1], height, margin=0)
         panel.spines[:].set_visible(True)
-    grid = picture["map"]
-    mean, margin = np.array(grid["mean"], float), Z_95 * np.array(grid["sd"], float)
-    allowed = ~np.isnan(mean)  # a forbidden treatment has no estimate
-    if not allowed.any():  # what is allowed is too thin to fall on the grid
-        return curves.draw(axes, objective, picture, best, region, narrow)
     # A scale no finer than the uncertainty, so that a flat surface looks flat.
     levels = _levels(mean[allowed], 12, least_span=3 * float(np.nanmedian(margin)))
-    scale = _shade(estimate, grid, mean, levels, ESTIMATE)
-    _draw_contours(estimate, axes, grid, levels, best, region)
-    _shade(doubt, grid, margin, _levels(margin[allowed], 7, least_span=np.nanmax(margin) / 2), DOUBT)
-    add_title(figure, objective)
+    scale = _shade(estimate, response, mean, levels, ESTIMATE)
+    _draw_contours(estimate, response, mean, levels)
+    _shade(doubt, response, margin, _levels(margin[allowed], 7, least_span=np.nanmax(margin) / 2), DOUBT)
+    add_title(figure, response.title)
     estimate.set_title("Estimate", color=look.MUTED)
     doubt.set_title("Uncertainty (±, 95%)", color=look.MUTED)
-    entries = []
-    if best is not None:
-        mark_best(doubt, best[0], best[1])
-        entries.append(mark_best(estimate, best[0], best[1]))
-    if region is not None:
-        entries.append(_draw_region(estimate, region))
-    if picture["points"]:
-        entries.append(_draw_tried(doubt, picture["points"]))
-    if picture.get("control"):
-        entries.append(_draw_control(scale, picture["control"]["mean"]))
+
+    entries = _draw_marks(estimate, doubt, scale, response)
     if not allowed.all():
         for panel in (estimate, doubt):
             panel.set_facecolor(look.PALE_ROSE)
@@ -71,6 +59,20 @@ def draw(
     if entries:
         look.add_legend(figure, entries)
     return figure
+
+
+def _draw_marks(estimate: Axes, doubt: Axes, scale: Colorbar, response: Response) -> list[Entry]:
+    entries = []
+    if (best := response.best) is not None:
+        mark_best(doubt, best[0], best[1])
+        entries.append(mark_best(estimate, best[0], best[1]))
+    if response.region is not None:
+        entries.append(_draw_region(estimate, response.region))
+    if points := response.picture["points"]:
+        entries.append(_draw_tried(doubt, points))
+    if control := response.picture.get("control"):
+        entries.append(_draw_control(scale, control["mean"], response.percent))
+    return entries
 
 
 def _levels(values: NDArray[np.float64], count: int, least_span: float) -> NDArray[np.float64]:
@@ -82,31 +84,25 @@ def _levels(values: NDArray[np.float64], count: int, least_span: float) -> NDArr
 
 def _shade(
     panel: Axes,
-    grid: Mapping[str, Any],
+    response: Response,
     values: NDArray[np.float64],
     levels: NDArray[np.float64],
     colours: LinearSegmentedColormap,
 ) -> Colorbar:
+    grid = response.picture["map"]
     filled = panel.contourf(grid["x"], grid["y"], values, levels, cmap=colours, zorder=-1)
     panel.set_rasterization_zorder(0)
     scale = panel.figure.colorbar(filled, ax=panel, fraction=0.045, aspect=26, pad=0.025)
     ticks = levels[:: 1 + len(levels) // 9].tolist()
-    scale.set_ticks(ticks, labels=[number(tick) for tick in ticks])
+    scale.set_ticks(ticks, labels=[result(tick, response.percent) for tick in ticks])
     scale.ax.tick_params(length=0)
     scale.ax.spines[:].set_visible(False)
     return scale
 
 
-def _draw_contours(
-    panel: Axes,
-    axes: Sequence[Axis],
-    grid: Mapping[str, Any],
-    levels: NDArray[np.float64],
-    best: Sequence[float] | None,
-    region: Sequence[Sequence[float]] | None,
-) -> None:
+def _draw_contours(panel: Axes, response: Response, mean: NDArray[np.float64], levels: NDArray[np.float64]) -> None:
     """Label each contour once, where it is furthest from the frame, the marks and the other labels."""
-    mean = np.array(grid["mean"], float)
+    axes, grid, best, region = response.axes, response.picture["map"], response.best, response.region
     crossed = levels[(levels > np.nanmin(mean)) & (levels < np.nanmax(mean))]
     if not crossed.size:
         return
@@ -127,7 +123,8 @@ def _draw_contours(
             places.append(tuple(vertices[room.argmax()]))
             taken.append(along[[room.argmax()]])
     if places:
-        panel.clabel(lines, manual=places, fmt=number, fontsize=8.5, colors=look.INK, inline_spacing=3)
+        label = partial(result, percent=response.percent)
+        panel.clabel(lines, manual=places, fmt=label, fontsize=8.5, colors=look.INK, inline_spacing=3)
 
 
 def _positions(axes: Sequence[Axis], treatments: ArrayLike) -> NDArray[np.float64]:
@@ -148,10 +145,10 @@ def _draw_tried(panel: Axes, points: Sequence[Mapping[str, Any]]) -> Entry:
     return dots, "Treatments tried"
 
 
-def _draw_control(scale: Colorbar, level: float) -> Entry:
+def _draw_control(scale: Colorbar, level: float, percent: bool) -> Entry:
     """The control has no place on the map, so its level is marked on the colour scale, or at the end it lies past."""
     low, high = scale.ax.get_ylim()
     marker = "v" if level < low else "^" if level > high else ">"
     along = float(np.clip((level - low) / (high - low), -0.025, 1.025))
     (mark,) = scale.ax.plot([0.5], [along], marker, color=look.INK, transform=scale.ax.transAxes, clip_on=False)
-    return mark, f"Control: {number(level, 3)}"
+    return mark, f"Control: {result(level, percent, 3)}"

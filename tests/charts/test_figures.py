@@ -171,3 +171,12 @@ def test_a_figure_can_be_a_pdf():
 def test_importing_the_package_does_not_load_matplotlib():
     code = "import sys, experiments_app.charts; print('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+@pytest.mark.parametrize("axes", [[PRICE], [PRICE, DOSE]])
+def test_a_rate_is_drawn_in_percent(axes):
+    figure = response_figure(axes, "bought", picture(axes) | {"control": {"mean": 9.87}}, None, None, percent=True)
+    svg = render(figure).decode()
+    assert ">0%<" in svg
+    assert ">−100%<" in svg
+    assert "Control: 987%" in svg
