@@ -14,7 +14,7 @@ import numpy as np
 
 from experiments_app.engine import Experiment
 from experiments_app.engine.fitting.rows import results_of
-from experiments_app.engine.geometry.partition import filling
+from experiments_app.engine.geometry.partition import corners, filling
 from experiments_app.engine.narrowing import appraise
 from experiments_app.engine.sheet import CONTROL, Sheet
 
@@ -134,7 +134,7 @@ def _intervals(study: Detailed, details: Mapping[str, Any]) -> Iterator[tuple[st
 def _shortfall(study: Detailed, region: list[dict[str, list[float]]]) -> float:
     """How far the worst treatment in these boxes is below the best."""
     d = study.landscape.d
-    fractions = np.vstack([np.arange(2**d)[:, None] >> np.arange(d) & 1, filling(32, d)])
+    fractions = np.vstack([corners(d), filling(32, d)])
     boxes = np.array([[*box.values()] for box in region])
     points = boxes[:, None, :, 0] + fractions * np.diff(boxes)[:, None, :, 0]
     return float(study.truth(study.optimum()[None])[0] - study.truth(points.reshape(-1, d)).min())

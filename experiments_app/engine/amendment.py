@@ -57,13 +57,13 @@ def stopped(design: Design, sizes: Sequence[int]) -> Design:
     if not sizes:
         raise ValueError("A study can stop only after its first sheet.")
     if design.batches is None:
-        return _with(design, participants=sum(sizes))
+        return design.changed({"participants": sum(sizes)})
     if design.confirms(len(sizes)):
         return design
     batches, menu = design.batches[: len(sizes)], design.to_dict().get("menu")
     if menu and batches[-1] < design.least_batch:  # replicates asked for since then bind no batch now
         menu.pop("replicates")
-    return _with(design, batches=batches, confirmation=None, menu=menu)
+    return design.changed({"batches": batches, "confirmation": None, "menu": menu})
 
 
 def resized(design: Design, sizes: Sequence[int], size: int) -> Design:
@@ -71,16 +71,12 @@ def resized(design: Design, sizes: Sequence[int], size: int) -> Design:
     issued = len(sizes)
     if design.batches is None:
         if size < 1:
-            raise DesignError({"participants": "A batch needs at least one participant."})
+            raise DesignError({"participants": f"A batch needs at least one {design.size_noun}."})
         rule = design.to_dict()["rule"] | ({"max_batches": issued} if issued else {})
-        return _with(design, participants=sum(sizes) + size, rule=rule)
+        return design.changed({"participants": sum(sizes) + size, "rule": rule})
     if design.confirms(issued + 1):
-        return _with(design, confirmation=size)
-    return _with(design, batches=(*design.batches[:issued], size, *design.batches[issued + 1 :]))
-
-
-def _with(design: Design, **changes: Any) -> Design:
-    return Design.from_dict({key: value for key, value in (design.to_dict() | changes).items() if value is not None})
+        return design.changed({"confirmation": size})
+    return design.changed({"batches": (*design.batches[:issued], size, *design.batches[issued + 1 :])})
 
 
 def describe_changes(old: Design, new: Design) -> list[str]:
@@ -101,11 +97,11 @@ def describe_changes(old: Design, new: Design) -> list[str]:
 
 def _settings(design: Design) -> dict[str, str]:
     """All that an amendment can change, in words."""
-    counted = "clusters" if design.clustered else "participants"
+    counted = f"{design.size_noun}s"
     found: dict[str, Any] = {"The name": design.name and f"'{design.name}'"}
     found |= {f"Batch {number}": f"{size:,} {counted}" for number, size in enumerate(design.batches or (), 1)}
     found["The confirmation batch"] = design.confirmation and f"{design.confirmation:,} {counted}"
-    found["The number of participants"] = design.participants
+    found[f"The number of {counted}"] = design.participants
     found["The limit on batches before the clean-up"] = design.rule.max_batches
     found |= {f"The range of {factor.name}": _range(factor) for factor in design.factors}
     for outcome in design.outcomes:

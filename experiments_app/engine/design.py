@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -11,8 +12,18 @@ import numpy as np
 from pydantic import Field, StrictBool, ValidationError, ValidationInfo, field_validator, model_validator
 
 from .specification.agreement import check_agreement
-from .specification.fieldwork import Anchor, Budget, Constraint, Control, Guard, Guardrail, MenuLimits, RosterLayout
-from .specification.formula import MAX_LENGTH, FormulaError, parse
+from .specification.fieldwork import (
+    Anchor,
+    Budget,
+    Constraint,
+    Control,
+    FormulaText,
+    Guard,
+    Guardrail,
+    MenuLimits,
+    RosterLayout,
+)
+from .specification.formula import FormulaError, parse
 from .specification.probing import check_objective
 from .specification.validation import (
     MAX_FACTORS,
@@ -21,7 +32,6 @@ from .specification.validation import (
     Part,
     Positive,
     Text,
-    text,
     whole_number,
 )
 from .specification.variables import Factor, Outcome
@@ -34,22 +44,16 @@ MAX_ANCHORS = 20
 MAX_CONSTRAINTS = 20
 MAX_SEED = 2**63 - 1  # fits a database's big integer
 DESIGNS_KEPT = 256  # a few megabytes at most
+PER_AREA = re.compile(r"(?:/|\bper) ?(?:ha|hectare|ac|acre|plot)\b|\b(?:ha|ac|acre)(?:-1|⁻¹)", re.IGNORECASE)
 
 Size = Annotated[int, whole_number(1, MAX_PARTICIPANTS)]
 
 
 class Objective(Part):
     goal: Literal["maximise", "minimise"] = "maximise"
-    formula: Annotated[str, text(MAX_LENGTH)] | None = None
+    formula: FormulaText | None = None
     name: Text | None = None  # this and the unit only label what is shown
     unit: Text | None = None
-
-    @field_validator("formula")
-    @classmethod
-    def _readable(cls, formula: str | None) -> str | None:
-        if formula is not None:
-            parse(formula)
-        return formula
 
 
 class Rule(Part):
@@ -141,6 +145,17 @@ class Design(Part):
         return bool(self.roster and self.roster.cluster)
 
     @property
+    def row_noun(self) -> str:
+        """What a row of a sheet is called. A study that applies or measures an amount per hectare has plots."""
+        units = [part.unit for part in self.factors] + [part.unit for part in self.outcomes]
+        return "plot" if any(PER_AREA.search(unit) for unit in units if unit) else "participant"
+
+    @property
+    def size_noun(self) -> str:
+        """What a batch's size counts."""
+        return "cluster" if self.clustered else self.row_noun
+
+    @property
     def fixed(self) -> tuple[Anchor, ...]:
         """What every batch plays besides its adaptive treatments: the anchors, then the control."""
         return (*self.anchors, *([self.control] if self.control else []))
@@ -165,11 +180,15 @@ class Design(Part):
         return Guard.of(self.guardrail) if self.guardrail else None
 
     @property
-    def measures(self) -> tuple[Outcome, ...]:
-        """All that an upload may record of a row: the outcomes, then the treatment that was delivered."""
+    def delivered(self) -> tuple[Outcome, ...]:
+        """For each factor, where the value that was delivered is recorded, if it is."""
         recorded = self.factors if self.record_delivered else ()
-        delivered = (Outcome.model_construct(name=f"delivered_{part.name}", unit=part.unit) for part in recorded)
-        return (*self.outcomes, *delivered)
+        return tuple(Outcome.model_construct(name=f"delivered_{part.name}", unit=part.unit) for part in recorded)
+
+    @property
+    def measures(self) -> tuple[Outcome, ...]:
+        """All that an upload may record of a row."""
+        return (*self.outcomes, *self.delivered)
 
     def completed(self, outcomes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """The outcomes, with 0 for each blank that a skipped question explains."""

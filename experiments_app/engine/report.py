@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive; set by simulation
+
 
 @dataclass(frozen=True)
 class Appraisal:

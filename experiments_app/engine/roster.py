@@ -24,14 +24,6 @@ class Roster:
         return len(self.covariates)
 
     @classmethod
-    def from_units(cls, design: "Design", units: Sequence[Sequence[Any]]) -> "Roster | None":
-        """From each unit's id, stratum, cluster, wave and list of covariates. None if there are no units."""
-        if design.roster is None or not units:
-            return None
-        *plain, covariates = zip(*units, strict=True)
-        return cls.from_fields(design, plain, np.array(covariates, dtype=float))
-
-    @classmethod
     def from_fields(cls, design: "Design", plain: Sequence[Sequence[Any]], covariates: np.ndarray) -> "Roster":
         """From the columns of ids, strata, clusters and waves, whichever the design uses, and (u, c) covariates."""
         layout = design.roster

@@ -1,7 +1,7 @@
 """What a batch assigns, and what came back. m counts a menu's entries, n a sheet's rows and d the factors."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -114,3 +114,9 @@ class History:
     previous: Decision | None = None
     roster: Roster | None = None
     pilot: Pilot | None = None
+
+    def measured_as_in(self, design: Design) -> "History":
+        """Without the measures that a later version of the design added."""
+        names = [measure.name for measure in design.measures]
+        batches = (Played(each.sheet, {name: each.outcomes[name] for name in names}) for each in self.batches)
+        return replace(self, batches=tuple(batches))

@@ -9,7 +9,6 @@ from .figures import (
     objective_defined,
     objective_unit,
     percent,
-    size_unit,
     span,
     treatment,
     with_unit,
@@ -23,7 +22,7 @@ def describe_design(design: Design) -> dict[str, list[str]]:
         "Vary": [describe_factor(factor) for factor in design.factors],
         "Measure": [_outcome(outcome) for outcome in design.outcomes],
         "Aim": [f"{design.goal.capitalize()} the average of {objective_defined(design)}", *_tolerance(design)],
-        f"{size_unit(design).capitalize()}s": [_batches(design), *_confirmation(design)],
+        f"{design.size_noun.capitalize()}s": [_batches(design), *_confirmation(design)],
     }
     if control := design.control:
         facts["Control"] = [f"{percent(control.share)} of each batch gets {treatment(design, control.treatment)}"]
@@ -33,7 +32,7 @@ def describe_design(design: Design) -> dict[str, list[str]]:
 
 
 def _fieldwork(design: Design) -> dict[str, list[str]]:
-    columns = listed([measure.name for measure in design.measures[len(design.outcomes) :]] or [""])
+    columns = [measure.name for measure in design.delivered]
     return {
         "Anchors": [
             f"{percent(anchor.share)} of each batch gets {treatment(design, anchor.treatment)}"
@@ -44,7 +43,7 @@ def _fieldwork(design: Design) -> dict[str, list[str]]:
         "Guardrail": [f"On average, {design.guardrail}"] if design.guardrail else [],
         "Cost": _cost(design),
         "Roster": describe_roster(design),
-        "Delivery": [f"Recorded in {columns}; the analysis stays by assignment"] if columns else [],
+        "Delivery": [f"Recorded in {listed(columns)}; the analysis stays by assignment"] if columns else [],
     }
 
 
@@ -66,14 +65,14 @@ def _menu(design: Design) -> list[str]:
             f"At most {design.menu.most:,} treatments a batch{', besides the fixed ones' * bool(design.fixed)}"
         )
     if design.replicates:
-        lines.append(f"At least {counted(design.replicates, size_unit(design))} on each treatment")
+        lines.append(f"At least {counted(design.replicates, design.size_noun)} on each treatment")
     return lines
 
 
 def _cost(design: Design) -> list[str]:
     if not (budget := design.budget):
         return []
-    lines = [f"{budget.cost} for each participant" + (f", in {budget.unit}" if budget.unit else "")]
+    lines = [f"{budget.cost} for each {design.row_noun}" + (f", in {budget.unit}" if budget.unit else "")]
     return lines + ([f"At most {with_unit(exact(budget.total), budget.unit)} in all"] if budget.total else [])
 
 

@@ -139,18 +139,19 @@ def money(design: Design, amount: float) -> str:
     return with_unit(text, design.budget.unit if design.budget else None)
 
 
-def size_unit(design: Design) -> str:
-    """What a batch's size counts."""
-    return "cluster" if design.clustered else "participant"
-
-
 def apiece(design: Design) -> str:
     """What follows an amount of the objective. One in a unit such as t/ha is already a rate."""
-    return "on average" if "/" in (objective_unit(design) or "") else "a participant"
+    return "on average" if "/" in (objective_unit(design) or "") else f"a {design.row_noun}"
 
 
 def objective_name(design: Design) -> str:
     return DIRECTION_CONTROLS.sub("", design.objective.name or "") or typeset(design.formula)
+
+
+def objective_is_rate(design: Design) -> bool:
+    """Whether it is a yes or no outcome as it stands, whose mean people expect as a percentage."""
+    binary = [outcome.name for outcome in design.outcomes if outcome.kind == "binary"]
+    return design.formula in binary and not objective_unit(design)
 
 
 def objective_defined(design: Design) -> str:

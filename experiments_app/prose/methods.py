@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from experiments_app.engine.design import Design
+from experiments_app.engine.report import BAYES_FACTOR
 
 from .designs import describe_factor
-from .figures import counted, listed, objective_defined, percent, size_unit, treatment
+from .figures import counted, listed, objective_defined, percent, treatment
 from .wording import baseline_name
 
 REFERENCE = (
@@ -54,12 +55,10 @@ def _procedure(design: Design, report: Mapping[str, Any]) -> list[str]:
     space = listed([describe_factor(factor) for factor in design.factors])
     allowed = f", where {listed(design.constraints)}" if design.constraints else ""
     guardrail = f", subject to {design.guardrail} on average" if design.guardrail else ""
-    clusters = f" in {counted(report['clusters'], 'cluster')}" if report["clusters"] else ""
     sentences = [
         "We ran an adaptive randomised experiment by Batched Lipschitz Narrowing (Feng, Huang and Wang, 2022), to "
         f"{design.goal} the average of {objective_defined(design)}, varying {space}{allowed}{guardrail}.",
-        f"We analysed results from {counted(report['participants'], 'participant')}{clusters}, over "
-        f"{counted(report['batches'], 'batch', 'batches')}.",
+        f"We analysed {_sample(design, report)}, over {counted(report['batches'], 'batch', 'batches')}.",
         "The treatments were divided into cubes (ranges of similar treatments).",
         RULES[design.rule.name],
     ]
@@ -69,6 +68,14 @@ def _procedure(design: Design, report: Mapping[str, Any]) -> list[str]:
         tested = treatment(design, test["treatment"])
         sentences.append(f"A last batch compared {tested}, chosen before that batch, with the control.")
     return sentences
+
+
+def _sample(design: Design, report: Mapping[str, Any]) -> str:
+    rows = report["participants"]
+    if design.roster and design.roster.reusable:  # the report counts a unit each time that it is used
+        return f"{counted(rows, 'result')} from {design.row_noun}s that could be in more than one batch"
+    clusters = f" in {counted(report['clusters'], 'cluster')}" if report["clusters"] else ""
+    return f"results from {counted(rows, design.row_noun)}{clusters}"
 
 
 def _allocation(design: Design) -> list[str]:
@@ -90,7 +97,7 @@ def _allocation(design: Design) -> list[str]:
         "that recruiters did not see the next row."
     )
     return [
-        f"In {batch}, a seeded generator randomised {size_unit(design)}s{strata} {shares}.",
+        f"In {batch}, a seeded generator randomised {design.size_noun}s{strata} {shares}.",
         "Allocation was concealed until a batch began: its sheet was generated only once the batch before had closed, "
         "and could not be changed, only voided on the record.",
         enrolment,
@@ -113,5 +120,5 @@ def _analysis(design: Design, report: Mapping[str, Any], zeros: int) -> list[str
         f"The fitted gain over {baseline_name(report)}, its 95% interval and the 95% region for the best treatment "
         "come from two further Gaussian-process fits, one smooth and one that allows kinks, which expect nothing of "
         "the response’s shape. Their coverage was calibrated by simulating whole adaptive studies, and is not proved.",
-        "Treatments are said to differ only if a Bayes factor clearly favours that over a flat response.",
+        f"Treatments are said to differ only if the Bayes factor against a flat response is above {BAYES_FACTOR}.",
     ]

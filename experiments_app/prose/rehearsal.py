@@ -19,7 +19,6 @@ from .figures import (
     objective_unit,
     percent,
     rounded,
-    size_unit,
     with_unit,
 )
 
@@ -75,7 +74,7 @@ def _learning(design: Design, guess: Guess, summary: Summary) -> list[str]:
     if own["cut_short"]:
         sentences.append(
             f"The budget or the roster cut {percent(own['cut_short'])} of studies short, leaving an average of "
-            f"{round(own['enrolled']):,} of the {counted(design.total, size_unit(design))} planned."
+            f"{round(own['enrolled']):,} of the {counted(design.total, design.size_noun)} planned."
         )
     return sentences
 
@@ -209,7 +208,7 @@ def plan_table(design: Design, guess: Guess, summary: Summary) -> Table:
     """A row for each of the summary's plans, in its order."""
     plans, measures = summary["plans"], _measures(design, guess)
     keys = [key for key in PLAN_MEASURES if any(plan[key] is not None for plan in plans)]
-    header = ["Plan", f"{size_unit(design).capitalize()}s", "Batches", *(measures[key][0] for key in keys)]
+    header = ["Plan", f"{design.size_noun.capitalize()}s", "Batches", *(measures[key][0] for key in keys)]
     return header, [[*_named(plan), *(_cell(plan, key, measures[key][1]) for key in keys)] for plan in plans]
 
 
@@ -221,16 +220,16 @@ def _named(plan: Summary) -> list[str]:
 
 def limit_sentences(design: Design, guess: Guess, summary: Summary) -> list[str]:
     limits = summary["limits"]
-    size = f"{counted(design.total, size_unit(design))} and {counted(len(design.factors), 'factor')}"
+    size = f"{counted(design.total, design.size_noun)} and {counted(len(design.factors), 'factor')}"
     sentences = [
         f"With {size}, about {counted(limits['batches_worth_having'], 'batch is', 'batches are')} worth having. More "
         "would lower the bound on worst-case regret by under a tenth."
     ]
     if limits["least_difference"]:
         sentences.append(
-            f"Results vary by about {_amount(design, limits['noise'])} between participants. Even if all were spent on "
-            f"two treatments, no method could pick the better 19 times in 20 when they differ by less than "
-            f"{_amount(design, limits['least_difference'])}."
+            f"Results vary by about {_amount(design, limits['noise'])} between {design.row_noun}s. Even if all were "
+            f"spent on two treatments, no method could pick the better 19 times in 20 when they differ by less "
+            f"than {_amount(design, limits['least_difference'])}."
         )
     if limits["too_small"] is not None:
         apart = f"treatments that differ by {_given(design, limits['tolerance'])}"

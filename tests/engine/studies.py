@@ -1,6 +1,7 @@
 """Small designs, and a loop that runs them against a known truth."""
 
 import numpy as np
+import pytest
 
 from experiments_app.engine import Design, Experiment
 
@@ -40,3 +41,9 @@ def sheets(experiment):
 
 def inside(bounds, treatment):
     return all(low <= treatment[name] <= high for name, (low, high) in bounds.items())
+
+
+def assert_partition(cubes):
+    start, stop = np.array([cube.start for cube in cubes]), np.array([cube.stop for cube in cubes])
+    assert ((start[:, None] < stop) & (start < stop[:, None])).all(2).sum() == len(cubes)  # each meets itself alone
+    assert sum(cube.share for cube in cubes) == pytest.approx(1)

@@ -1,5 +1,7 @@
 """The stated probabilities are the true ones, in every stratum and overall."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -80,3 +82,19 @@ def test_a_sheets_probabilities_hold_for_clusters_of_any_size_in_any_stratum():
         counts[village[sheet.unit], sheet["x"].astype(int)] += 1
     chance = 6 / 9 * 0.25
     assert np.abs(counts / draws - chance).max() < 4 * np.sqrt(chance * (1 - chance) / draws)
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=30), st.integers(1, 500), st.integers(0, 1000))
+def test_counts_are_within_one_of_their_shares(weights, rows, seed):
+    shares = np.array(weights) / sum(weights)
+    counts = np.bincount(randomise(shares, rows, np.random.default_rng(seed)), minlength=len(shares))
+    assert counts.sum() == rows
+    assert (np.abs(counts - shares * rows) < 1).all()
+
+
+def test_every_row_has_the_stated_chance_of_every_entry():
+    shares, rng = np.array([0.1, 0.25, 0.25, 0.25, 0.15]), np.random.default_rng(0)
+    draws = np.array([randomise(shares, 3, rng) for _ in range(8000)])
+    for row, entry in itertools.product(range(3), range(5)):
+        assert (draws[:, row] == entry).mean() == pytest.approx(shares[entry], abs=0.017)

@@ -5,17 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments_app.engine import Design, DesignError
+from experiments_app.engine import DesignError
 from experiments_app.engine.amendment import check_amendment, describe_changes, resized, stopped
 
-from .studies import X, Z, classic, document, hill, inside, run, start
+from .histories import designed
+from .studies import X, Z, assert_partition, classic, hill, inside, run, start
 
 CONTROL = {"treatment": {"x": 0}}
 RULES = [{}, classic(900, preset="authors")]
-
-
-def design(**changes):
-    return Design.from_dict(document(**changes))
 
 
 def play(study, peak=0.3):
@@ -41,22 +38,22 @@ def play(study, peak=0.3):
 )
 def test_what_the_issued_sheets_rest_on_cannot_change(changes, path):
     with pytest.raises(DesignError) as raised:
-        check_amendment(design(), design(**changes), 2)
+        check_amendment(designed(), designed(**changes), 2)
     assert list(raised.value.errors) == [path]
 
 
 def test_nothing_follows_an_issued_confirmation():
-    old, new = (design(control=CONTROL, confirmation=50, batches=sizes) for sizes in ([200], [200, 200]))
+    old, new = (designed(control=CONTROL, confirmation=50, batches=sizes) for sizes in ([200], [200, 200]))
     check_amendment(old, new, 1)
     with pytest.raises(DesignError, match="frozen"):
         check_amendment(old, new, 2)
 
 
 def test_changes_read_as_sentences():
-    new = design(
+    new = designed(
         batches=[200, 1500], factors=[X | {"high": 2, "step": 0.5}], constraints=["x <= 1.5"], menu={"most": 4}
     )
-    assert describe_changes(design(), new) == [
+    assert describe_changes(designed(), new) == [
         "Batch 2 changed from 200 participants to 1,500 participants.",
         "Batch 3 was dropped: it was 200 participants.",
         "The range of x changed from [0 to 1] to [0 to 2 in steps of 0.5].",
@@ -66,7 +63,7 @@ def test_changes_read_as_sentences():
 
 
 def test_stopping_and_resizing_count_clusters_and_mind_the_confirmation():
-    old = design(roster={"id": "id", "cluster": "village"}, batches=[10, 10], control=CONTROL, confirmation=8)
+    old = designed(roster={"id": "id", "cluster": "village"}, batches=[10, 10], control=CONTROL, confirmation=8)
     assert stopped(old, [314]).sizes == (10,)
     assert resized(old, [314], 7).sizes == (10, 7, 8)
     assert resized(old, [314, 271], 4).sizes == (10, 10, 4)
@@ -86,7 +83,7 @@ def test_a_study_can_be_resized_and_stopped_with_a_sheet_out(rule):
 
 def test_a_finished_study_can_take_another_batch():
     study = run(hill())
-    study.amend(design(batches=[200, 200, 200, 90]))
+    study.amend(designed(batches=[200, 200, 200, 90]))
     assert np.abs(play(study)["x"] - 0.3).max() < 0.2
     assert study.finished
 
@@ -96,14 +93,14 @@ def test_a_finished_study_can_take_another_batch():
 def test_new_ground_is_played_even_if_it_looks_poor(before, rule):
     study = start(**before, **rule)
     play(study), play(study)
-    study.amend(design(**rule))
+    study.amend(designed(**rule))
     assert study.ask()["x"].max() > 0.7
 
 
 def test_widening_finds_an_optimum_beyond_the_old_edge():
     study = start(batches=[200] * 4)
     play(study, 1.4)
-    study.amend(design(batches=[200] * 4, factors=[X | {"high": 2}]))
+    study.amend(designed(batches=[200] * 4, factors=[X | {"high": 2}]))
     while not study.finished:
         play(study, 1.4)
     assert study.best()["x"] == pytest.approx(1.4, abs=0.06)
@@ -114,7 +111,7 @@ def test_widening_finds_an_optimum_beyond_the_old_edge():
 def test_ruling_out_every_live_cube_moves_the_study_to_what_is_left(after, rule):
     study = start(**rule)
     play(study), play(study)
-    study.amend(design(**after, **rule))
+    study.amend(designed(**after, **rule))
     assert play(study)["x"].min() >= 0.8
     assert study.best()["x"] >= 0.8
 
@@ -133,11 +130,8 @@ def test_carried_cubes_tile_the_new_space(before, after, scale):
     old, new = ([{"name": "x", "scale": scale} | x, {"name": "z"} | z] for x, z in (before, after))
     study = start(factors=old)
     play(study)
-    study.amend(design(factors=new))
+    study.amend(designed(factors=new))
     cubes, sheet = study.decision.cubes, study.ask()
-    assert sum(cube.share for cube in cubes) == pytest.approx(1)
-    start_, stop = np.array([cube.start for cube in cubes]), np.array([cube.stop for cube in cubes])
-    overlap = (np.minimum(stop[:, None], stop) > np.maximum(start_[:, None], start_)).all(2)
-    assert np.array_equal(overlap, np.eye(len(cubes), dtype=bool))
+    assert_partition(cubes)
     for treatment, cube in zip(sheet.menu.treatments, sheet.menu.cube, strict=True):
         assert inside(cubes[cube].bounds, dict(zip("xz", treatment, strict=True)))

@@ -1,6 +1,5 @@
 """What holds for any design and any results."""
 
-import itertools
 import json
 from decimal import Decimal
 
@@ -9,10 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments_app.engine.assignment.allocation import randomise
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.narrowing import appraise
-from tests.engine.studies import classic, inside, start
+from tests.engine.studies import assert_partition, classic, inside, start
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=50)
 
@@ -43,12 +41,6 @@ def assert_deliverable(factor, values):
         assert value in factor.values if factor.values else factor.low <= value <= factor.high
         if factor.step:
             assert (Decimal(str(value)) - Decimal(str(factor.low))) % Decimal(str(factor.step)) == 0
-
-
-def assert_partition(cubes):
-    start, stop = np.array([cube.start for cube in cubes]), np.array([cube.stop for cube in cubes])
-    assert ((start[:, None] < stop) & (start < stop[:, None])).all(2).sum() == len(cubes)  # each meets itself alone
-    assert sum(cube.share for cube in cubes) == pytest.approx(1)
 
 
 def assert_equal_play(design, decision, sheet):
@@ -84,19 +76,3 @@ def test_any_study_is_deliverable_evenly_played_and_storable(changes, noise, mis
         for factor in design.factors:
             assert_deliverable(factor, [decision.best[factor.name]])
         assert any(inside(cube, decision.best) for cube in appraisal["report"]["region"])
-
-
-@seeded
-@given(st.lists(st.integers(1, 50), min_size=1, max_size=30), st.integers(1, 500), st.integers(0, 1000))
-def test_counts_are_within_one_of_their_shares(weights, rows, seed):
-    shares = np.array(weights) / sum(weights)
-    counts = np.bincount(randomise(shares, rows, np.random.default_rng(seed)), minlength=len(shares))
-    assert counts.sum() == rows
-    assert (np.abs(counts - shares * rows) < 1).all()
-
-
-def test_every_row_has_the_stated_chance_of_every_entry():
-    shares, rng = np.array([0.1, 0.25, 0.25, 0.25, 0.15]), np.random.default_rng(0)
-    draws = np.array([randomise(shares, 3, rng) for _ in range(8000)])
-    for row, entry in itertools.product(range(3), range(5)):
-        assert (draws[:, row] == entry).mean() == pytest.approx(shares[entry], abs=0.017)

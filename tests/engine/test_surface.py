@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from experiments_app.engine.fitting.cells import reduce_rows
-from experiments_app.engine.fitting.evidence import gather, group_points
+from experiments_app.engine.fitting.evidence import gather
+from experiments_app.engine.fitting.grouping import group_points
 from experiments_app.engine.fitting.process import LEVEL_VARIANCE, Process
 from experiments_app.engine.fitting.surface import CAUTIOUS, STEEP_ENDED, STEERING, TRENDING
 from experiments_app.engine.geometry.space import Space

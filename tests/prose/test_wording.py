@@ -150,3 +150,23 @@ def test_money_keeps_its_sign_and_its_true_cents(unit, text):
 
 def test_the_software_is_named_alike_in_whatever_order_its_versions_were_stored():
     assert software({"scipy": "3", "engine": "1", "numpy": "2"}) == "BLiN Field (engine 1, numpy 2, scipy 3)"
+
+
+@pytest.mark.parametrize(
+    ("unit", "noun"),
+    [
+        *((unit, "plot") for unit in ("kg/ha", "lb per acre", "t ha-1")),
+        ("$/hand", "participant"),
+        ("mg/kg", "participant"),
+    ],
+)
+def test_amounts_by_area_are_given_to_plots(unit, noun):
+    factors = [{"name": "price", "unit": unit, "low": 0, "high": 9}]
+    assert figures.apiece(Design.from_dict(DESIGN | {"factors": factors})) == f"a {noun}"
+
+
+@pytest.mark.parametrize(("formula", "rate"), [("bought", True), ("bought * price", False), ("spent", False)])
+def test_only_a_yes_or_no_outcome_as_it_stands_is_a_rate(formula, rate):
+    outcomes = [{"name": "bought", "kind": "binary"}, {"name": "spent"}]
+    design = Design.from_dict(DESIGN | {"outcomes": outcomes, "objective": {"formula": formula}})
+    assert figures.objective_is_rate(design) == rate

@@ -25,7 +25,7 @@ def committed(design: Design, history: History) -> float:
 def _row_costs(design: Design, played: Played) -> np.ndarray:
     sheet, outcomes = played.sheet, design.completed(played.outcomes)
     treatments = sheet.treatments
-    for k, measure in enumerate(design.measures[len(design.outcomes) :]):  # what was delivered is what is paid for
+    for k, measure in enumerate(design.delivered):  # what was delivered is what is paid for
         delivered = outcomes.get(measure.name, np.nan)
         treatments[:, k] = np.where(np.isnan(delivered), treatments[:, k], delivered)
     costs = np.array(np.broadcast_to(_cost(design, treatments, outcomes), len(sheet)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..decision import Decision
 from ..design import Design
-from ..fitting.evidence import group_points
+from ..fitting.grouping import group_points
 from ..geometry.partition import Partition
 from ..geometry.space import Space
 from ..rules.step import NarrowingRule, Offer

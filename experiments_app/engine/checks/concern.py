@@ -8,7 +8,7 @@ import numpy as np
 
 from ..design import Design, DesignError
 
-MOST_ROWS = 20
+MOST_ROWS = 20  # named in one concern: enough to find the fault in the file
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ..design import Design
-from ..geometry.partition import Partition, filling
+from ..geometry.partition import Partition, offsets
 from ..geometry.space import Space
 from .cells import Cells
 from .evidence import gather
@@ -135,8 +135,7 @@ class _Search:
     def _all_round(self, treatment: np.ndarray, reach: float, limits: Partition, turn: int) -> np.ndarray:
         """A slanting border blocks every axis, so look in all directions, and on the border itself."""
         space = self.space
-        offsets = 2 * filling(CLOUD * (turn + 1), space.d)[-CLOUD:] - 1
-        cloud = space.deliverable(space.unit(treatment[None]) + reach * offsets)
+        cloud = space.deliverable(space.unit(treatment[None]) + reach * offsets(CLOUD, space.d, turn))
         cloud = np.vstack([treatment, np.clip(cloud, limits.lowest, limits.highest)])
         allowed = space.allowed(cloud)
         if allowed.all() or not allowed.any():

@@ -12,7 +12,7 @@ from ..design import Design
 from ..sheet import ADAPTIVE, CONTROL, Menu, Pilot, Played, Roster, Sheet
 from ..specification.formula import parse
 
-ORDINARY_EXPONENT = 100
+ORDINARY_EXPONENT = 100  # of 2: within it, a fourth power is far from overflowing or vanishing
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,7 +99,7 @@ class Partition:
     def samples(self, count: int) -> np.ndarray:
         """(c, 2 ** d + count, d) treatments in each cube: its corners, then points that fill it evenly."""
         d = self.space.d
-        fractions = np.vstack([np.arange(2**d)[:, None] >> np.arange(d) & 1, filling(count, d)])
+        fractions = np.vstack([corners(d), filling(count, d)])
         each = self[np.repeat(np.arange(len(self)), len(fractions))]
         return each.inside(np.tile(fractions, (len(self), 1))).reshape(len(self), -1, d)
 
@@ -140,8 +140,8 @@ class Partition:
         return Partition(self.space, start, stop)
 
     def bounds(self) -> list[dict[str, list[float]]]:
-        corners = np.stack([self.lowest, self.highest], axis=2).tolist()
-        return [dict(zip(self.space.names, cube, strict=True)) for cube in corners]
+        ends = np.stack([self.lowest, self.highest], axis=2).tolist()
+        return [dict(zip(self.space.names, cube, strict=True)) for cube in ends]
 
     def record(
         self,
@@ -160,8 +160,18 @@ class Partition:
             [None] * len(self) if values is None else np.where(np.isnan(values), np.array(None), values).tolist()
             for values in (estimate, chance)
         ]
-        corners = self.start.tolist(), self.stop.tolist()
-        return tuple(map(Cube, self.bounds(), fates, split.tolist(), self.shares.tolist(), *known, *corners))
+        marks = self.start.tolist(), self.stop.tolist()
+        return tuple(map(Cube, self.bounds(), fates, split.tolist(), self.shares.tolist(), *known, *marks))
+
+
+def corners(d: int) -> np.ndarray:
+    """(2 ** d, d) of the unit cube."""
+    return np.arange(2**d)[:, None] >> np.arange(d) & 1
+
+
+def offsets(count: int, d: int, turn: int) -> np.ndarray:
+    """(count, d) steps from -1 to 1 in all directions, and other ones at each turn of a search."""
+    return 2 * filling(count * (turn + 1), d)[-count:] - 1
 
 
 def filling(count: int, d: int) -> np.ndarray:

@@ -19,7 +19,7 @@ from ..fitting.recommendation import steering_surface
 from ..fitting.surface import Surface
 from ..geometry.partition import Partition
 from ..geometry.space import Space
-from ..report import Appraisal, empty_report
+from ..report import BAYES_FACTOR, Appraisal, empty_report
 from ..sheet import History
 from .cautious import SMOOTH, CautiousFit, cautious_guardrail, fit_cautiously, interval, lead_of
 from .conduct import assumptions, compliance
@@ -31,7 +31,6 @@ from .tolerance import about_as_good
 
 # Fewer treatments a batch than this leave gaps that can hide a peak or a drop, so the gain's interval is wider.
 SHORT_MENU, SHORT_MENU_WIDENING = 16, 1.1
-BAYES_FACTOR = 6  # against a flat surface, above which a study is conclusive
 ALIKE_QUANTILE = 0.99  # one-sided: a false win over the control shares one 5% with a false verdict of conclusive
 # Surfaces set against a flat one: a length scale over the root of d, and an amplitude over the spread within a batch.
 TEST_SHAPES = ((0.12, 0.06), (0.15, 0.2), (0.3, 0.12), (0.3, 0.25), (0.35, 0.7), (0.7, 0.35))
@@ -52,7 +51,7 @@ def appraise_study(
     found = _appraise_cells(design, space, fit, guard, decision, rng)
     conduct = {
         "participants": cells.rows + cells.distant,
-        "clusters": int(cells.count.sum()) if design.roster and design.roster.cluster else None,
+        "clusters": int(cells.count.sum()) if design.clustered else None,
         "confirmation": confirmation(design, space, history),
         "assumptions": assumptions(design, history, cells, disagreement(fit)["flag"]),
     }

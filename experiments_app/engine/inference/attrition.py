@@ -76,9 +76,8 @@ def _limits(design: Design, history: History, treatments: np.ndarray) -> tuple[n
     ends = np.array([np.broadcast_to(end, len(treatments)) for end in bounds_of(formula, ranges)], dtype=float)
     if np.isfinite(ends).all():
         return ends, stated
-    return np.repeat(
-        _span([objective_of(design, each) for each in history.batches])[:, None], len(treatments), 1
-    ), False
+    observed = _span([objective_of(design, each) for each in history.batches])
+    return np.repeat(observed[:, None], len(treatments), 1), False
 
 
 def _span(columns: Sequence[np.ndarray]) -> np.ndarray:

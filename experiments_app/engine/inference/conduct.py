@@ -17,7 +17,7 @@ def compliance(design: Design, history: History) -> dict[str, Any] | None:
     if not design.record_delivered:
         return None
     recorded = differing = 0
-    columns = [measure.name for measure in design.measures[len(design.outcomes) :]]
+    columns = [measure.name for measure in design.delivered]
     tolerance = SAME * np.ptp([factor.bounds for factor in design.factors], axis=1)
     for played in history.batches:
         blank = np.full(len(played.sheet), np.nan)

@@ -13,7 +13,7 @@ from ..fitting.evidence import gather
 from ..fitting.guardrail import GUARDING, GuardrailFit
 from ..fitting.recommendation import SURE_SDS, sds_inside
 from ..fitting.surface import CAUTIOUS, Surface, fit_surface
-from ..geometry.partition import filling
+from ..geometry.partition import corners, offsets
 from ..geometry.space import Space
 from ..sheet import History
 from ..specification.formula import FormulaError, parse
@@ -23,11 +23,8 @@ from .picture import Curves, ticks_of
 
 MAX_SURFACES = 8  # each is a pass over the rows and two fits; those that the objective and the guardrail use come first
 LINE_POINTS = 201  # over all the lines through the recommendation
-FAR_POINTS, NEAR_POINTS, REACHES = (
-    400,
-    100,
-    (0.3, 0.15, 0.06),
-)  # off those lines: anywhere, and within so much of a range
+FAR_POINTS, NEAR_POINTS = 400, 100  # off those lines: anywhere, and within each of the reaches
+REACHES = (0.3, 0.15, 0.06)  # of a range
 
 
 def wanted_surfaces(design: Design) -> list[str]:
@@ -94,7 +91,6 @@ def tabulate(
 def _off_the_lines(space: Space, leader: np.ndarray) -> np.ndarray:
     if space.d == 1:
         return everywhere(space, 1)[0]  # so that some treatment is allowed, however few are
-    offsets = (2 * filling(NEAR_POINTS * len(REACHES), space.d) - 1) * np.repeat(REACHES, NEAR_POINTS)[:, None]
-    corners = np.arange(2**space.d)[:, None] >> np.arange(space.d) & 1
-    near = space.deliverable(np.vstack([space.unit(leader[None]) + offsets, corners]))
+    steps = offsets(NEAR_POINTS * len(REACHES), space.d, 0) * np.repeat(REACHES, NEAR_POINTS)[:, None]
+    near = space.deliverable(np.vstack([space.unit(leader[None]) + steps, corners(space.d)]))
     return np.unique(np.vstack([near[space.allowed(near)], everywhere(space, FAR_POINTS)[0]]), axis=0)

@@ -170,7 +170,7 @@ def _lead(guess: Guess, design: Design) -> Faults:
     elif lead.kind == "number" and (guess.spread or 0) ** 2 >= (room := (guess.level - low) * (high - guess.level)):
         yield "spread", f"With that average and its limits, the spread of {lead.name} is below {room**0.5:.3g}."
     if lead.kind == "number" and guess.spread is None:
-        yield "spread", f"Give the standard deviation of {lead.name} among participants with the same treatment."
+        yield "spread", f"Give the standard deviation of {lead.name} among {design.row_noun}s with the same treatment."
     if lead.kind == "binary" and guess.spread is not None:
         yield "spread", "The spread of a yes or no outcome follows from its rate. Leave this out."
     if guess.effect is None and guess.shape != "flat":

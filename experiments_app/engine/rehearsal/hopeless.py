@@ -33,9 +33,9 @@ def _classic(design: Design) -> dict[str, Any] | None:
     until = "before it runs out of them" if blind == design.total else f"until it has used {blind:,} of them"
     changes = as_pooled(design)
     return {
-        "message": f"With {design.total:,} participants, the classic rule cannot be expected to drop a single "
+        "message": f"With {design.total:,} {design.size_noun}s, the classic rule cannot be expected to drop a single "
         f"treatment {until}, so it would do little better than assigning treatments at random.",
-        "fix": f"Use the pooled rule, with the same participants in {len(changes['batches'])} batches",
+        "fix": f"Use the pooled rule, with the same {design.size_noun}s in {len(changes['batches'])} batches",
         "changes": changes,
     }
 
@@ -45,7 +45,7 @@ def _too_few(design: Design) -> dict[str, Any] | None:
     unknowns = 2 + sum(min((factor.count or 3) - 1, 2) for factor in design.factors)
     if design.batches is None or sum(design.batches) * design.adaptive_share >= unknowns:
         return None
-    counted, count = "clusters" if design.clustered else "participants", len(design.batches)
+    counted, count = f"{design.size_noun}s", len(design.batches)
     total = count * max(math.ceil(unknowns / design.adaptive_share), design.least_batch)
     return {
         "message": f"Too few {counted} get an adaptive treatment to show even a simple curve, which has {unknowns} "

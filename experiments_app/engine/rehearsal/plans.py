@@ -53,7 +53,7 @@ def plans_for(design: Design, guess: Guess) -> list[Plan]:
 
 
 def _variations(design: Design) -> dict[str, dict[str, Any]]:
-    counted = "clusters" if design.clustered else "participants"
+    counted = f"{design.size_noun}s"
     scales = {f"Half the {counted}": 0.5, f"Twice the {counted}": 2}
     if design.batches is None:
         resized = {label: {"participants": int(design.total * scale)} for label, scale in scales.items()}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..design import Design, DesignError
-from ..geometry.partition import Partition, filling
+from ..geometry.partition import Partition, offsets
 from ..geometry.space import Space
 from .truths import Truth
 
@@ -56,8 +56,8 @@ class Yardstick:
         best = best_of(everywhere, heights)
         all_tried = math.prod(factor.count or math.inf for factor in design.factors) <= len(everywhere)
         for turn, reach in enumerate(() if all_tried else REACHES):
-            offsets = 2 * filling(CLOUD * (turn + 1), space.d)[-CLOUD:] - 1
-            best = best_of(np.vstack([best, space.deliverable(space.unit(best) + reach * offsets)]))
+            near = space.deliverable(space.unit(best) + reach * offsets(CLOUD, space.d, turn))
+            best = best_of(np.vstack([best, near]))
         if design.control_treatment is not None:
             best = best_of(np.vstack([best, design.control_treatment]))
         mean, variance = truth.moments(design.formula, best)
@@ -84,7 +84,6 @@ class Yardstick:
 
 def _margin(design: Design, truth: Truth, treatments: np.ndarray) -> np.ndarray:
     """0 or more where the guardrail, if there is one, is met."""
-    guard = design.guard
-    return (
-        guard.sign * (truth.moments(guard.formula, treatments)[0] - guard.limit) if guard else np.zeros(len(treatments))
-    )
+    if not (guard := design.guard):
+        return np.zeros(len(treatments))
+    return guard.sign * (truth.moments(guard.formula, treatments)[0] - guard.limit)

@@ -50,8 +50,7 @@ def run_trial(
     if not (design.roster and (design.roster.wave or design.roster.reusable)):
         sizes = [sum(sizes)]
     unadaptive = {"rule": None, "participants": None, "confirmation": None, "budget": None, "batches": sizes}
-    document = design.to_dict() | unadaptive | {"menu": None}
-    trial = Design.from_dict({key: value for key, value in document.items() if value is not None})
+    trial = design.changed(unadaptive | {"menu": None})
     rule, opening = _FixedArms(_arms(design, sum(sizes), everywhere, rng)), decide(trial, history, 0)
     for after, size in enumerate(sizes):
         planned = replace(opening, after=after, next_size=size)

@@ -28,14 +28,12 @@ def narrow(design: Design, space: Space, history: History, previous: Decision, r
     left = max(design.total - sum(len(earlier.sheet) for earlier in history.batches), 0)
     ground = carry_over(space, previous, max(cube.share for cube in previous.cubes if cube.in_play))
     cubes, was_live = ground.cubes, ground.live
-    means = np.where(
-        ground.fresh | ~was_live, np.nan, _cube_means(design, played, len(previous.cubes))[ground.source]
-    )  # line 6
+    means = _cube_means(design, played, len(previous.cubes))[ground.source]  # line 6
+    means[ground.fresh | ~was_live] = np.nan
 
     live = was_live
-    complete = batch <= schedule.max_batches and len(played.sheet) >= full_size(
-        design, batch, int(in_play(previous.cubes).sum())
-    )
+    played_cubes = int(in_play(previous.cubes).sum())
+    complete = batch <= schedule.max_batches and len(played.sheet) >= full_size(design, batch, played_cubes)
     if complete and not np.isnan(means).all():
         gaps = np.nanmax(design.sign * means) - design.sign * means
         live = was_live & ~(gaps > schedule.threshold(batch))  # line 7; a cube with no results stays

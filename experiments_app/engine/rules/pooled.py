@@ -132,9 +132,8 @@ def offer(design: Design, space: Space, decision: Decision, size: int, rng: np.r
     order = spread_order(points, rng)
     if (most := menu_length(design, size)) < len(order):
         lengths = np.exp(theta[: space.d]) if theta else 1
-        order = order[
-            representatives(points[order] / lengths, most, np.isin(live[order], decision.state["fresh"]), rng)
-        ]
+        fresh = np.isin(live[order], decision.state["fresh"])
+        order = order[representatives(points[order] / lengths, most, fresh, rng)]
     return Offer(build_menu(design, treatments[order], live[order]))
 
 

@@ -57,7 +57,7 @@ def _outcomes(design: "Design") -> Faults:
                 yield f"outcomes.{index}.zero_when", "Name another outcome, which does not itself depend on this one."
             gate = gates.get(gate or "")
     taken = {part.name.casefold() for part in design.factors} | {name.casefold() for name in gates}
-    for delivered in design.measures[len(gates) :]:
+    for delivered in design.delivered:
         if delivered.name.casefold() in taken:
             yield "record_delivered", f"This needs the name '{delivered.name}', which a factor or outcome has."
 
