@@ -1,4 +1,4 @@
-"""How many rows and units each stratum has. They are kept between requests, so that no page counts rows."""
+"""How many rows and units each stratum or cluster has, kept between requests so that no page counts rows."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -167,11 +167,11 @@ class Record:
         for number in range(1, entry.after + 1):
             # A voided sheet was never decided on, so the batch is the one that replaced it.
             at = max(at for at, sheet in enumerate(self.documents.sheets) if sheet.number == number)
-            outcomes = self.outcomes(at, entry.revision)
-            played.append(Played(self.sheets[at], {each.name: outcomes[each.name] for each in design.measures}))
+            played.append(Played(self.sheets[at], self.outcomes(at, entry.revision)))
         before = [each for each in earlier if each.after == entry.after - 1]
         previous = Decision.from_dict(before[-1].state) if entry.after else None
         pilot = Pilot.from_columns(design, self.documents.pilot) if self.documents.pilot else None
         roster = self.units[: entry.units].roster(design)
         withdrawn = tuple(unit for unit, decisions in self.documents.erased if decisions <= place)
-        return History(tuple(played), previous, roster and replace(roster, withdrawn=withdrawn), pilot)
+        history = History(tuple(played), previous, roster and replace(roster, withdrawn=withdrawn), pilot)
+        return history.measured_as_in(design)

@@ -17,6 +17,7 @@ from .responses import csv_response
 from .stretches import Stretch, stretches
 
 FLAGS = ("late", "corrected", "imputed", "skipped")
+# The text for each set of flags, at the number that has their bits.
 _FLAG_TEXTS = np.array([" ".join(compress(FLAGS, bits[::-1])) for bits in product((0, 1), repeat=len(FLAGS))], object)
 
 

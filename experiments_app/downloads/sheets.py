@@ -1,10 +1,8 @@
-"""A batch's sheet: as CSV, as a workbook, as lists to print, and for a survey tool with its form."""
+"""A batch's sheet: as CSV, as a workbook, and as lists to print."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,13 +11,10 @@ from django.http import FileResponse, Http404, StreamingHttpResponse
 from experiments_app import queries
 from experiments_app.engine.design import Outcome
 from experiments_app.models import Batch, Study
-from experiments_app.tabular import Choices, Field, number_text, text_cell, workbook
-from experiments_app.tabular.layout.header import fold
-from experiments_app.tabular.output.exports import TOOLS, Export, decimal_text, tool_names
+from experiments_app.tabular import number_text, text_cell, workbook
 from experiments_app.tabular.output.writing import EXCEL_ROWS
-from experiments_app.tabular.output.xlsform import XlsForm
 
-from .responses import csv_response, file_name, text_response
+from .responses import csv_response, file_name
 from .stretches import Stretch, stretches
 
 MOST_LISTED = 20_000  # rows at once: some 600 printed pages, and about what a browser lays out without stalling
@@ -65,66 +60,6 @@ def sheet_lists(
     return header, dict(sorted(lists.items()))
 
 
-def tool_export(study: Study, tool: str) -> Export:
-    """The arm is left out: a tool would show it to the people who deliver the treatment."""
-    if tool not in TOOLS:
-        raise Http404(f"There is no sheet for this tool. Choose one of {', '.join(TOOLS)}.")
-    names, described = exported_names(study), list(roster_columns(study))
-    shown = [*(described or ["row"]), *(factor.name for factor in study.design.factors)]
-    return Export(TOOLS[tool], {name: names[name] for name in shown}, described)
-
-
-def tool_sheet(study: Study, batch: Batch, tool: str, link: str = "") -> StreamingHttpResponse:
-    """Raises BadLink if the tool takes personal links and `link` cannot be made into them."""
-    export = tool_export(study, tool)
-    header, rows = sheet_table(study, batch, decimal_text, str)
-    lines = export.lines(map(itemgetter(0, *map(header.index, export.names)), rows), link)
-    # A form looks for one name, whichever batch is out.
-    name = f"{attachment(study)}{'' if export.tool.xlsform else f'batch{batch.number}'}"
-    return text_response(f"{name}.{'tab' if export.tool.tabs else 'csv'}", lines)
-
-
-def xlsform(study: Study) -> FileResponse:
-    design = study.design
-    form = XlsForm(
-        title=study.name,
-        sheet=attachment(study),
-        names=exported_names(study),
-        factors=[factor.name for factor in design.factors],
-        outcomes=[Field(each.name, each.kind == "binary", each.low, each.high) for each in design.measures],
-        units={each.name: each.unit for each in design.factors} | {each.name: each.unit for each in design.measures},
-        gates={each.name: each.zero_when for each in design.outcomes},
-        roster=bool(design.roster),
-    )
-    return FileResponse(form.workbook(), as_attachment=True, filename=file_name(study, "form.xlsx"))
-
-
-def attachment(study: Study) -> str:
-    """The stem of a tool's file: letters only, and different for each study."""
-    return f"{'simulated' if study.simulation else 'sheet'}{study.id_prefix.lower()}"
-
-
-def exported_names(study: Study) -> dict[str, str]:
-    """What the survey tools call each of the study's names."""
-    design = study.design
-    factors, measures = [each.name for each in design.factors], [each.name for each in design.measures]
-    return tool_names([*factors, *measures, "row", *roster_columns(study)])
-
-
-def as_exported(study: Study, choices: Choices, header: Sequence[str]) -> Choices:
-    """The choices, and a column for each outcome that this file has only under its name in the survey tools."""
-    labels = {fold(label): label for label in header}
-
-    def found(*names: str | None) -> str | None:
-        return next((labels[fold(name)] for name in names if name and fold(name) in labels), None)
-
-    names, columns = exported_names(study), dict(choices.columns)
-    for name in (measure.name for measure in study.design.measures):
-        if columns.get(name) != "" and not found(columns.get(name), name) and (label := found(names[name])):
-            columns[name] = label
-    return replace(choices, columns=columns)
-
-
 def roster_columns(study: Study) -> dict[str, int]:
     """The roster's columns on a sheet, each with its place among a unit's id, stratum, cluster and carried cells."""
     layout = study.design.roster
@@ -139,6 +74,7 @@ def _title(batch: Batch) -> str:
 def sheet_table(
     study: Study, batch: Batch, number: Callable[[float], Any], text: Callable[[str], str], rows: range | None = None
 ) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    """The header and the rows. `number` writes each level of a factor, and `text` each cell from the roster."""
     shown = roster_columns(study)
     fields = ["unit__label", "unit__stratum", "unit__cluster", "unit__carried"] if study.design.roster else []
 

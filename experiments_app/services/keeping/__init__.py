@@ -1,1 +1,1 @@
-"""What is kept and what is removed: bundles, backups, archiving, deletion and erasure."""
+"""What is kept and what is removed: bundles, backups, upgrades, archiving, deletion and erasure."""

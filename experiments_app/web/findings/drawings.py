@@ -1,6 +1,5 @@
 """A decision's charts, drawn or as tables. The kinds: response, region, cubes, narrowing, batches, outcome-N."""
 
-import base64
 import zlib
 from functools import cache
 from pathlib import Path
@@ -73,10 +72,6 @@ def decisions_to(decision: Decision) -> list[Decision]:
 
 def axes_of(design: Design) -> list[charts.Axis]:
     return [charts.Axis(figures.labelled(f.name, f.unit), f.scale == "log", f.bounds, f.values) for f in design.factors]
-
-
-def embedded(svg: bytes) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 def _figure(decision: Decision, kind: str, narrow: bool) -> Any:

@@ -108,7 +108,8 @@ def contrasts(design: Design, found: Rows) -> Table:
 
 
 def flow(design: Design, batches: Rows) -> Table:
-    columns = [key for key in FLOW if any(row[key] if key == "control" else row[key] is not None for row in batches)]
+    unused = () if any(row["control"] for row in batches) else ("control",)
+    columns = [key for key in FLOW if key not in unused and any(row[key] is not None for row in batches)]
     # Batches share treatments, and may share clusters, so these have no sum.
     totals = {key: sum(row[key] or 0 for row in batches) for key in columns if key not in ("treatments", "clusters")}
     rows = [

@@ -1,5 +1,6 @@
 """The body of the report: its sections, each only where it applies, with figures and tables numbered in order."""
 
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Figure:
     note: str
 
     def embedded(self) -> str:
-        return drawings.embedded(drawings.drawn(self.decision, self.kind))
+        return f"data:image/svg+xml;base64,{b64encode(drawings.drawn(self.decision, self.kind)).decode()}"
 
     def tables(self) -> list[Table]:
         return drawings.numbers(self.decision, self.kind)

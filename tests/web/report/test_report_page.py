@@ -1,3 +1,4 @@
+import html
 import re
 
 import pytest
@@ -102,7 +103,10 @@ def test_a_figure_downloads_in_each_format_and_no_other(client, study):
 
 def test_what_if_moves_the_recommendation_and_stores_nothing(client, study):
     before = list(Decision.objects.values())
-    dearer = words(client.get(address("what-if", study), {"formula": "spent + 100 * price"}))
+    page = client.get(address("what-if", study), {"formula": "spent + 100 * price"})
+    dearer, chart = words(page), client.get(html.unescape(re.search(r'<img src="([^"]+chart=wide)"', page.text)[1]))
+    assert (chart["Content-Type"], "spent + 100 × price" in chart.text) == ("image/svg+xml", True)
+    assert "default-src 'none'" in chart["Content-Security-Policy"]
     assert "would move to price 10 dollars" in dearer
     assert "The changed objective by price" in dearer
     assert "profit" in client.get(address("what-if", study), {"formula": "profit * 2"}).context["error"]
