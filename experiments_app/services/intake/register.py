@@ -1,54 +1,19 @@
 """A roster as it grows, and what a new unit must agree with."""
 
-import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from experiments_app import queries
 from experiments_app.engine.specification.fieldwork import RosterLayout
 from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount
 from experiments_app.models import Study
-from experiments_app.tabular import id_key, id_keys
+from experiments_app.tabular import Answers, id_key, id_keys
 from experiments_app.tabular.findings import quoted
 
-
-class Entry(NamedTuple):
-    """A unit's fields."""
-
-    label: str
-    stratum: str
-    cluster: str
-    wave: int | None
-    covariates: list[float | None]
-    carried: list[str]
-
-
-class Listing(Protocol):
-    """Units that can be counted, and gone through more than once."""
-
-    def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Entry]: ...
-
-
-class Entries:
-    """Units by the key of their id, in order. As bytes they take a third of the memory, and no garbage collection."""
-
-    def __init__(self) -> None:
-        self._packed: dict[str, bytes] = {}
-
-    def __len__(self) -> int:
-        return len(self._packed)
-
-    def __iter__(self) -> Iterator[Entry]:
-        return map(Entry._make, map(pickle.loads, self._packed.values()))
-
-    def get(self, key: str) -> Entry | None:
-        return Entry._make(pickle.loads(self._packed[key])) if key in self._packed else None
-
-    def put(self, key: str, entry: Entry) -> None:
-        self._packed[key] = pickle.dumps(tuple(entry))
+from .units import Entries, Entry, NewUnits, key_hashes
 
 
 def _first_spelling() -> Callable[[str], str]:
@@ -59,20 +24,23 @@ def _first_spelling() -> Callable[[str], str]:
 class Register:
     """For one file. Of the stored units, it holds the details of only those that the file lists."""
 
-    def __init__(self, study: Study, layout: RosterLayout, ids: Sequence[str]) -> None:
+    def __init__(self, study: Study, layout: RosterLayout, answers: Answers) -> None:
         self.study, self.layout, self.key = study, layout, lru_cache(maxsize=1)(id_key)
-        self.stored, self.added = Entries(), Entries()
+        self.stored, self.repeated = Entries(), Entries()  # the second: new units that the file may list again
         self.clusters: dict[str, tuple[str, int | None]] = {}  # the stratum and wave of each
         self.imported = study.imported
         self.regained: dict[str, list[str]] = {}
         self.stratum, self.cluster = _first_spelling(), _first_spelling()
+        self.added = NewUnits(answers, layout, self.stratum, self.cluster)
+        hashes = np.sort(key_hashes(answers.ids))
+        self._repeated_hashes = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
         self.erased = Erased(study)
         self.assigned: set[str] = set()  # the clusters that are on a sheet
         # A bundle's erased units, which only their details can point to, if this file lists the old roster again.
         self.lookalikes: list[Entry] = []
         self.size = queries.roster_size(study)
         if self.size:
-            self._read_stored(ids)
+            self._read_stored(answers.ids)
 
     def _read_stored(self, ids: Sequence[str]) -> None:
         listed, unrecognisable = set(id_keys(ids)), set(self.erased.stored.unrecognisable)
@@ -93,7 +61,7 @@ class Register:
     def known(self, entry: Entry) -> Entry | None:
         """The unit that has this entry's id."""
         key = self.key(entry.label)
-        return self.stored.get(key) or self.added.get(key)
+        return self.stored.get(key) or self.repeated.get(key)
 
     def respelt(self, entry: Entry) -> Entry:
         """North and north are one stratum."""
@@ -131,8 +99,11 @@ class Register:
             return self.regained.setdefault(known.label, entry.carried) == entry.carried
         return known.carried == entry.carried
 
-    def add(self, entry: Entry) -> None:
-        self.added.put(self.key(entry.label), entry)
+    def add(self, at: int, offered: Entry, entry: Entry) -> None:
+        """Takes the file's row at that place, which an erasure may have made into another entry."""
+        self.added.accept(at, None if entry == offered else entry)
+        if hash(key := self.key(entry.label)) in self._repeated_hashes:
+            self.repeated.put(key, entry)
         self.clusters.setdefault(entry.cluster, (entry.stratum, entry.wave))
 
     def fault(self, entry: Entry) -> str | None:

@@ -1,21 +1,15 @@
 """Adding units to a study's roster."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import repeat
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from experiments_app import headcounts, queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
-from experiments_app.engine.specification.fieldwork import RosterLayout
 from experiments_app.erased import SET_ASIDE, Erased
 from experiments_app.models import Batch, Erasures, RosterFile, Study, Unit, User, bulk
 from experiments_app.services.changes import Refusal, WrongStatus, locked, record, require_draft, require_idle
@@ -23,13 +17,14 @@ from experiments_app.services.running import batches
 from experiments_app.tabular import Answers, Choices, Field, Problem, read_answers
 
 from . import files
-from .register import Entries, Entry, Listing, Register
+from .register import Register
+from .units import Entry, Listing, NewUnits
 
 
 @dataclass(frozen=True)
 class RosterPreview:
     answers: Answers  # the header, the mapping, open questions and what was set aside
-    entries: Entries  # the units that would be added
+    entries: NewUnits  # the units that would be added
     problems: list[Problem]  # a row with one is left out, unless only a covariate is at fault: that becomes missing
     already_stored: int
     size_before: int
@@ -54,18 +49,20 @@ def preview_roster(study: Study, content: bytes, choices: Choices, design: Desig
     numbers += [Field(layout.wave, False, 1, MAX_BATCHES)] if layout.wave else []
     texts = list(dict.fromkeys(filter(None, [layout.stratum, layout.cluster, *layout.carry])))
     answers = read_answers(content, id_name=layout.id, fields=numbers, texts=texts, choices=choices, every_column=True)
-    register, problems = Register(study, layout, answers.ids), list(answers.problems)
-    faulty_waves = {problem.row for problem in problems if problem.column == answers.columns.get(layout.wave or "")}
+    register, problems = Register(study, layout, answers), list(answers.problems)
+    faulty_waves = {
+        problem.row for problem in problems if layout.wave and problem.column == answers.columns.get(layout.wave)
+    }
     already_stored = erased = 0
-    for row, entry in _entries(answers, layout) if not answers.questions else ():
-        entry = register.without_erased(register.respelt(entry))
+    for at, offered in enumerate(() if answers.questions else register.added.offered()):
+        entry = register.without_erased(offered)
         if register.has(entry):
             already_stored += 1
         elif register.erased.has(entry.label):
             erased += 1
         elif not (fault := register.fault(entry)):
-            register.add(entry)
-        elif not (layout.wave and row in faulty_waves):
+            register.add(at, offered, entry)
+        elif (row := int(answers.rows[at])) not in faulty_waves:
             problems.append(Problem(row, None, "unit", f"Row {row}: {fault}"))
     problems.sort(key=lambda each: each.row or 0)
     if erased:
@@ -80,6 +77,15 @@ def add_units(
     *, study: Study, user: User, name: str, content: bytes, choices: Choices, consent: files.Consent
 ) -> dict[str, int]:
     """Adds the file's new units, all or none. They can be drawn from the next sheet on."""
+    counts = _store(study, user, name, content, choices, consent)  # which lets go of the file's columns
+    if counts["added"]:
+        headcounts.of_roster(study)  # packs and counts it now, so that no sheet or page waits for that
+    return counts
+
+
+def _store(
+    study: Study, user: User, name: str, content: bytes, choices: Choices, consent: files.Consent
+) -> dict[str, int]:
     seen, layout = preview_roster(study, content, choices), study.design.roster
     require_settled(seen, consent)
     if seen.regained:
@@ -95,7 +101,6 @@ def add_units(
         if study.status == Study.Status.WAITING:
             batches.reconsider(study)
         record(study, user, "units_added", **seen.counts)
-    headcounts.of_roster(study)  # packs and counts it now, so that no sheet or page waits for that
     return seen.counts
 
 
@@ -123,14 +128,17 @@ def _restore_carried(seen: Study, user: User, carried: dict[int, list[str]]) -> 
 @contextmanager
 def staged(study: Study, name: str, entries: Listing) -> Iterator[RosterFile]:
     """Writes units that no query sees, and deletes them again unless the block publishes their file."""
-    plain = all("".join([*entry[:3], *entry.carried]).isascii() for entry in entries)
-    file = RosterFile.objects.create(study=study, name=name, size=len(entries), ascii=plain)
+    file = RosterFile.objects.create(study=study, name=name, size=len(entries), ascii=True)
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for key, (label, stratum, cluster, wave, covariates, carried) in enumerate(entries, file.first_key):
+            cells = to_json(carried).decode()  # it leaves accented letters as they are
+            file.ascii = file.ascii and (label + stratum + cluster + cells).isascii()
+            yield key, label, stratum, cluster, wave, to_json(covariates).decode(), cells
+
     try:
-        rows = (
-            (key, *entry[:4], to_json(entry.covariates).decode(), to_json(entry.carried).decode())
-            for key, entry in enumerate(entries, file.first_key)
-        )
-        bulk.insert(Unit, ["id", *Entry._fields], rows)
+        bulk.insert(Unit, ["id", *Entry._fields], rows())
+        RosterFile.objects.filter(pk=file.pk).update(ascii=file.ascii)
         yield file
     finally:
         if not queries.roster_files(study).filter(pk=file.pk).exists():
@@ -154,27 +162,3 @@ def remove_roster(*, study: Study, user: User) -> None:
         study.packed_arrays.all().delete()
         Erasures.objects.filter(study=study).update(units=[])
         record(study, user, "roster_removed")
-
-
-def _entries(answers: Answers, layout: RosterLayout) -> Iterator[tuple[int, Entry]]:
-    texts, size = answers.texts, len(answers.ids)
-    strata, clusters = (texts.get(name or "", repeat("", size)) for name in (layout.stratum, layout.cluster))
-    waves = (
-        (int(x) if x and x.is_integer() else None for x in _numbers(answers.values[layout.wave]))
-        if layout.wave
-        else repeat(None)
-    )
-    covariates = _across([_numbers(answers.values[name]) for name in layout.covariates])
-    carried = _across([texts[name] for name in layout.carry])
-    return zip(
-        map(int, answers.rows), map(Entry, answers.ids, strata, clusters, waves, covariates, carried), strict=True
-    )
-
-
-def _numbers(column: NDArray[np.float64]) -> Iterator[float | None]:
-    return (None if math.isnan(x) else x for x in map(float, column))
-
-
-def _across(columns: Sequence[Iterable[Any]]) -> Iterator[list[Any]]:
-    """Each row's cells, which are none if there are no columns."""
-    return map(list, zip(*columns, strict=True) if columns else repeat(()))
