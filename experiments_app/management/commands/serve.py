@@ -10,7 +10,7 @@ from waitress import create_server
 
 from blin_site.wsgi import site
 from experiments_app.management.database import migrate
-from experiments_app.management.serving import add_address_arguments, greeting, take_turns_quickly
+from experiments_app.management.serving import add_address_arguments, greeting, share_one_heap, take_turns_quickly
 from experiments_app.tasks import start_worker
 from experiments_app.transport.bodies import MAX_REQUEST_BYTES
 from experiments_app.transport.full_disk import Channel
@@ -38,6 +38,7 @@ class Command(BaseCommand):
             self._serve(host, port)
 
     def _serve(self, host: str, port: int) -> None:
+        share_one_heap()  # before any thread starts
         try:
             server = create_server(
                 site,

@@ -8,7 +8,13 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from experiments_app.management.database import migrate
-from experiments_app.management.serving import add_address_arguments, greeting, require_redis, take_turns_quickly
+from experiments_app.management.serving import (
+    add_address_arguments,
+    greeting,
+    require_redis,
+    share_one_heap,
+    take_turns_quickly,
+)
 
 THREADS = 4  # in each process. Each holds a database connection, and PostgreSQL allows 100 by default.
 
@@ -21,6 +27,7 @@ class Command(BaseCommand):
         parser.add_argument("--workers", type=int, default=2, help=f"processes, of {THREADS} threads; 2 by default")
 
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        share_one_heap()
         require_redis()
         if workers < 1:
             raise CommandError("Give --workers as 1 or more.")
