@@ -1,6 +1,5 @@
 """The full report's curves and tables. A job of their own works them out, so that no sheet waits for them."""
 
-from dataclasses import replace
 from typing import Literal
 
 from django.db import transaction
@@ -40,10 +39,7 @@ def work_out(job: Job, *, decision: int) -> None:
     stored = study.decisions.get(pk=decision)
     history = histories.history(study, stored.after, stored.revision)
     design = stored.protocol.design
-    measured = [
-        replace(each, outcomes={m.name: each.outcomes[m.name] for m in design.measures}) for each in history.batches
-    ]
-    found = narrowing.detail(design, replace(history, batches=tuple(measured)), engine.Decision.from_dict(stored.state))
+    found = narrowing.detail(design, history.measured_as_in(design), engine.Decision.from_dict(stored.state))
     with transaction.atomic():
         if jobs.complete(job):
             study.decisions.filter(pk=decision).update(details=found or {})
