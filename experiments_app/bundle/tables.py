@@ -136,7 +136,7 @@ def _read_observations(design: Design, documents: Documents, lines: Iterable[str
 
 
 def _by_sheet(
-    lines: Iterable[str], sheets: int, fields: Any, columns: Iterable[int], converters: dict[int, Any]
+    lines: Iterable[str], sheets: int, fields: Any, columns: Iterable[int], converters: dict[int | str, Any]
 ) -> list[np.ndarray]:
     """For each sheet, these columns of its rows. A row of no sheet is left out, which the table's hash then shows."""
     dtype, used = np.dtype([("sheet", int), ("cells", fields)]), [0, *columns]

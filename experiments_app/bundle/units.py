@@ -31,7 +31,8 @@ class Units:
     def gather(cls, design: Design, parts: Iterable[Sequence[Sequence[Any]]]) -> "Units":
         """Each part has the columns of some units: id, stratum, cluster, wave, and each unit's covariates."""
         width = len(design.roster.covariates) if design.roster else 0
-        names, waves, numbers = [np.empty((3, 0), StringDType())], [np.empty(0, int)], [np.empty((0, width))]
+        names: list[np.ndarray] = [np.empty((3, 0), StringDType())]
+        waves, numbers = [np.empty(0, int)], [np.empty((0, width))]
         for *texts, wave, covariates in parts:
             names.append(np.array(texts, StringDType()))
             waves.append(np.array([each or 0 for each in wave], int))
@@ -49,4 +50,5 @@ class Units:
         return (column.tolist() for column in compress(self.names, [layout.id, layout.stratum, layout.cluster]))
 
     def roster(self, design: Design) -> Roster | None:
-        return Roster.from_fields(design, [*self.names, self.wave], self.covariates) if len(self) else None
+        plain: list[Any] = [*self.names, self.wave]
+        return Roster.from_fields(design, plain, self.covariates) if len(self) else None

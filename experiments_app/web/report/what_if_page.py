@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from csp.decorators import csp
+from csp.constants import HEADER
+from csp.utils import build_policy
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -45,13 +46,12 @@ def show(request: Request, study: Study) -> HttpResponse:
     return render(request, "report/what_if_page.html", context)
 
 
-@csp(CHART_POLICY)
 def _chart(design: Design, title: str, found: dict[str, Any], narrow: bool) -> HttpResponse:
     # With several factors the slices pass through the study's own recommendation, so the new one is not on them.
     best = None if found["control_wins"] or len(design.factors) > 1 else list(found["best"].values())
     picture = {"slices": found["slices"], "points": []}
     figure = charts.response_figure(drawings.axes_of(design), title, picture, best, None, narrow=narrow)
-    return HttpResponse(charts.render(figure), FORMATS["svg"])
+    return HttpResponse(charts.render(figure), FORMATS["svg"], headers={HEADER: build_policy(CHART_POLICY)})
 
 
 def _answer(design: Design, found: dict[str, Any], own: dict[str, float], unit: str | None) -> dict[str, Any]:
