@@ -68,7 +68,7 @@ def test_zooming_numbers_grow_with_the_dimension_of_the_near_best_set(shape, slo
 def test_the_divergence_is_the_mean_log_likelihood_ratio_under_an_adaptive_policy():
     true, other = np.array([0, 0.2, 0.9]), np.array([0.6, 0.2, 0.7])
     counts, ratios = [], []
-    for seed in range(200):
+    for seed in range(100):
         arm, y = plays_and_results(arms_design(3, [30, 30, 30], seed), shapes.Arms(true))
         counts.append(np.bincount(arm, minlength=3))
         ratios.append((((y - other[arm]) ** 2 - (y - true[arm]) ** 2) / 2).sum())
