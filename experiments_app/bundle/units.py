@@ -1,4 +1,4 @@
-"""A roster as columns, which take a tenth of the memory that its rows would."""
+"""A roster as columns, which take far less memory than its rows would."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -27,7 +27,7 @@ from experiments_app.models import (
     bulk,
 )
 from experiments_app.services.changes import Refusal, locked, record
-from experiments_app.services.intake import register, rosters
+from experiments_app.services.intake import rosters, units
 from experiments_app.services.running import batches, details, sheets
 
 from . import deletion
@@ -95,18 +95,18 @@ def _restore_documents(study: Study, documents: Documents) -> list[Decision]:
 class _Entries:
     """A bundle's units as a roster stores them, made as they are asked for."""
 
-    units: Units
+    source: Units
     carried: int  # columns, which a bundle leaves out
 
     def __len__(self) -> int:
-        return len(self.units)
+        return len(self.source)
 
-    def __iter__(self) -> Iterator[register.Entry]:
+    def __iter__(self) -> Iterator[units.Entry]:
         for part in stretches(len(self)):
-            some = self.units[part]
+            some = self.source[part]
             waves = [wave or None for wave in some.wave.tolist()]
             covariates = np.where(np.isnan(some.covariates), np.array(None), some.covariates).tolist()
-            yield from map(register.Entry, *some.names.tolist(), waves, covariates, repeat([""] * self.carried))
+            yield from map(units.Entry, *some.names.tolist(), waves, covariates, repeat([""] * self.carried))
 
 
 def _restore_results(study: Study, user: User, source: Record, issued: list[Batch]) -> None:

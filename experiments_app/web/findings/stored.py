@@ -83,7 +83,7 @@ class Findings:
         ranked = sorted(cubes, key=lambda cube: (not cube.in_play, cube.estimate is None, -sign * (cube.estimate or 0)))
         return replace(
             tables.cube_table(self.design, ranked[:MOST_CUBES], decision.after),
-            note=f"These are {MOST_CUBES} of the {len(cubes):,} cubes: the live ones first, by their estimates.",
+            note=f"These are the most promising {MOST_CUBES} of the {len(cubes):,} cubes, by status and estimate.",
             whole=reverse("chart-numbers", args=[decision.study_id, decision.pk, "cubes"], query={"whole": ""}),
         )
 
