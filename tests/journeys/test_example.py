@@ -2,7 +2,6 @@ def test_an_example_runs_with_one_button_for_each_batch(signed_in):
     visitor = signed_in
     visitor.press("Try an example")
     visitor.sees("Two fertilisers")
-    visitor.inspect("examples")
     visitor.press("Try two fertilisers")
     for number in (1, 2, 3):
         visitor.press(f"Simulate batch {number}")
@@ -25,4 +24,3 @@ def test_an_example_runs_with_one_button_for_each_batch(signed_in):
         visitor.inspect(f"example-{tab.lower()}")
     visitor.press("Studies")
     visitor.sees("Read the report")
-    visitor.inspect("studies")

@@ -26,16 +26,13 @@ def answers(rows):
 
 
 def set_up(visitor):
-    visitor.inspect("setup")
     visitor.choose_password(PASSWORD, "owner@example.org")
     visitor.press("Create account")
     visitor.press("Sign out")
     visitor.sees("You have signed out")
-    visitor.inspect("sign-in")
     visitor.fill({"Email": "owner@example.org", "Password": PASSWORD})
     visitor.press("Sign in")
     visitor.sees("Find the best price")
-    visitor.inspect("studies-empty")
 
 
 def design(visitor):
@@ -58,7 +55,6 @@ def design(visitor):
     visitor.sees("price from $2 to $11 in steps of $0.50")
     visitor.press("Save draft")
     visitor.sees("Ready to start?")
-    visitor.inspect("draft")
     assert json.loads(visitor.download("Export JSON"))["batches"] == [100, 100]
 
 
@@ -68,7 +64,6 @@ def test_from_first_start_to_final_report(first_start, visitor):
     design(visitor)
     visitor.press("Launch the study")
     visitor.sees("The sheet for batch 1 is ready")
-    visitor.inspect("study-launched")
 
     first = answers(parse(visitor.download("Download the sheet")))
     lines = [f"{code};{packs.replace('.', ',')}" for code, packs in first.items()]
@@ -88,7 +83,6 @@ def test_from_first_start_to_final_report(first_start, visitor):
     visitor.sees("90 of 100 results in")
     visitor.press("Close batch 1")
     visitor.sees("10 of its 100 rows have no result")
-    visitor.inspect("close")
     visitor.press("Close and analyse")
     visitor.sees("The sheet for batch 2 is ready")
     visitor.inspect("study-collecting")

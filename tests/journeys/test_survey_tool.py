@@ -29,7 +29,6 @@ def test_a_sheet_goes_to_qualtrics_and_its_export_comes_back(signed_in, tmp_path
     page.locator("main button.primary").click()
     visitor.press("Launch the study")
     visitor.press("For a survey tool")
-    visitor.inspect("tools")
     visitor.press("Qualtrics")
     visitor.sees("no email addresses")
     ids = [row["ExternalDataReference"] for row in parse(visitor.download("Download the sheet"))]

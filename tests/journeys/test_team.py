@@ -14,7 +14,6 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     owner.fill({"Name": "nightly upload"})
     owner.press("Create token")
     token = owner.page.get_by_label("Your new token").input_value()
-    owner.inspect("account")
     headers = {"Authorization": f"Token {token}"}
     study = owner.page.request.post(f"{server.url}/api/v1/studies/", data=DESIGN, headers=headers).json()["id"]
     assert owner.page.request.post(f"{server.url}/api/v1/studies/{study}/launch/", headers=headers).ok
@@ -23,12 +22,9 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
     owner.press("Team")
     owner.press("Invite")
     link = owner.page.get_by_label("Link to pass on").input_value()
-    owner.inspect("team-link")
 
     phone = Visitor(owner.page.context.browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True))
     phone.page.goto(link)
-    phone.inspect("invitation")
-    phone.page.set_viewport_size({"width": 375, "height": 700})
     phone.choose_password("rain in march", NEWCOMER)
     phone.press("Create account and join")
     phone.sees("Your role is field")
@@ -47,9 +43,7 @@ def test_a_newcomer_joins_by_link_on_a_phone(signed_in, server):
 
     owner.press("Team")
     owner.sees(NEWCOMER)
-    owner.inspect("team")
     owner.press(f"Remove {NEWCOMER}")
-    owner.inspect("team-remove")
     owner.press("Remove them")
     owner.sees("no longer on the team")
     phone.page.reload()

@@ -50,7 +50,10 @@ class Visitor:
         return download.value.path().read_bytes()
 
     def inspect(self, name):
-        """At each width the charts load and nothing spills sideways; and axe finds nothing serious."""
+        """At each width the charts load and nothing spills sideways; and axe finds nothing serious.
+
+        It is slow, so a page with no chart and nothing that a script brings in can be left to tests/sweep.
+        """
         page = self.page
         for device, width in WIDTHS.items():
             page.set_viewport_size({"width": width, "height": 800})
