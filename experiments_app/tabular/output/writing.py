@@ -102,5 +102,6 @@ def _finish_sheet(sheet: Any, last: int, header: Sequence[str], tips: Mapping[st
     sheet.hide_gridlines(0)
     sheet.ignore_errors({"number_stored_as_text": f"A1:XFD{EXCEL_ROWS}"})  # ids are text, even those of digits
     for at, heading in enumerate(header):
-        if tip := tips.get(heading):
+        # XlsxWriter escapes what XML cannot hold in a cell, but not in a tip.
+        if tip := "".join(filter(str.isprintable, " ".join(tips.get(heading, "").split()))):
             sheet.data_validation(0, at, last, at, {"validate": "any", "input_message": tip[:TIP_LENGTH]})
