@@ -1,6 +1,6 @@
 PYTHON ?= python3
 # Tests of running servers start both databases themselves.
-ON_BOTH = tests/services tests/api tests/web tests/models tests/test_packed.py tests/inputs/test_odd_values.py \
+ON_BOTH = tests/services tests/api tests/web tests/models tests/reads tests/inputs/test_odd_values.py \
 	--ignore tests/api/test_running_server.py
 
 .PHONY: run test test-postgresql faults inputs speed check requirements

@@ -1,8 +1,9 @@
 """Shortcuts for taking a study through its steps without a browser."""
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.engine import Design
 from experiments_app.models import Study
+from experiments_app.reads import queries
 from experiments_app.services.intake import files, uploads
 from experiments_app.services.planning import drafts
 from experiments_app.services.running import batches

@@ -5,8 +5,8 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import queries
 from experiments_app.access import Ability
+from experiments_app.reads import queries
 from experiments_app.services.planning import amendments
 
 from .base import StudyEndpoint, documented

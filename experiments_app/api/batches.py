@@ -7,8 +7,9 @@ from rest_framework.fields import BooleanField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import access, queries
+from experiments_app import access
 from experiments_app.access import Ability
+from experiments_app.reads import queries
 from experiments_app.services.intake import results
 from experiments_app.services.running import batches, simulations
 

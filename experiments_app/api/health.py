@@ -5,7 +5,7 @@ from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from experiments_app import queries
+from experiments_app.reads import queries
 
 
 @login_not_required

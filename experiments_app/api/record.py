@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import trail
 from experiments_app.access import Ability
+from experiments_app.reads import trail
 from experiments_app.services.keeping import archiving, deletion, erasure
 from experiments_app.services.team import notices
 

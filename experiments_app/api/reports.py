@@ -7,9 +7,10 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.access import Ability
 from experiments_app.models import Decision
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.running import details
 

@@ -5,9 +5,10 @@ from typing import Any, ClassVar, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from experiments_app import access, headcounts, queries
+from experiments_app import access
 from experiments_app.engine import Design
 from experiments_app.models import Batch, Decision, Protocol, Study, Upload
+from experiments_app.reads import headcounts, queries
 
 
 class FaultSerializer(serializers.Serializer[Any]):

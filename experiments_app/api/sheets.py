@@ -11,9 +11,10 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.access import Ability
 from experiments_app.downloads import sheets, survey_tools
+from experiments_app.reads import queries
 from experiments_app.services.changes import require_launched
 from experiments_app.tabular.output.exports import TOOLS, BadLink
 

@@ -8,12 +8,12 @@ import numpy as np
 from django.db.models import F
 from django.http import FileResponse, Http404
 
-from experiments_app import histories, queries
 from experiments_app.bundle.archive import write_bundle
 from experiments_app.bundle.record import OBSERVATION, Documents, Entry, Record, SheetEntry, UploadEntry
 from experiments_app.bundle.units import Units
-from experiments_app.erased import Erased
 from experiments_app.models import Batch, Event, Pilot, Study, Unit, bulk
+from experiments_app.reads import histories, queries
+from experiments_app.reads.erased import Erased
 
 from .data import data_table
 from .responses import file_name

@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.http import StreamingHttpResponse
 from numpy.typing import NDArray
 
-from experiments_app import histories, queries
 from experiments_app.models import Study
+from experiments_app.reads import histories, queries
 from experiments_app.tabular import text_cell
 from experiments_app.tabular.output.writing import number_texts
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from django.http import FileResponse, Http404, StreamingHttpResponse
 
-from experiments_app import queries
 from experiments_app.engine.design import Outcome
 from experiments_app.models import Batch, Study
+from experiments_app.reads import queries
 from experiments_app.tabular import number_text, text_cell, workbook
 from experiments_app.tabular.output.writing import EXCEL_ROWS
 

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from experiments_app import queries
 from experiments_app.models import Membership, WaitingFile
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.intake import files, previews
 from experiments_app.services.intake.results import close_with_zeros

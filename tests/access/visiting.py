@@ -8,8 +8,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from experiments_app import queries
 from experiments_app.models import Membership, User
+from experiments_app.reads import queries
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.planning import rehearsals
 from experiments_app.services.running import batches

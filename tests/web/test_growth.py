@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from knox.models import AuthToken
 
-from experiments_app import headcounts, queries
 from experiments_app.downloads import sheets
 from experiments_app.models import Membership
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.running import batches
 from experiments_app.services.work import worker

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from experiments_app import charts, downloads, queries
+from experiments_app import charts, downloads
 from experiments_app.models import Batch, bulk
+from experiments_app.reads import queries
 from experiments_app.services.intake import results as stored_results
 from experiments_app.tabular.output import writing
 from tests.studies import fresh, launched, play_batch, results, sheet_rows, upload

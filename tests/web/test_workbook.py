@@ -4,7 +4,8 @@ import io
 
 import openpyxl
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
+from experiments_app.reads import queries
 from tests.studies import data_rows, launched
 from tests.web.reading import Sent
 

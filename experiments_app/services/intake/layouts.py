@@ -1,7 +1,7 @@
 """A roster whose columns are chosen from its file, so that the design's `roster` comes and goes with its units."""
 
-from experiments_app import queries
 from experiments_app.models import Study, User, WaitingFile
+from experiments_app.reads import queries
 from experiments_app.services.changes import locked
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.planning import drafts

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from experiments_app import histories, queries
-from experiments_app.erased import Erased
 from experiments_app.models import Batch, Study
+from experiments_app.reads import histories, queries
+from experiments_app.reads.erased import Erased
 from experiments_app.tabular import Answers, Choices, Problem, Question, id_keys
 from experiments_app.tabular.findings import quoted
 

@@ -5,9 +5,10 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
-from experiments_app import access, histories, queries
+from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.models import Batch, Study, Upload, User
+from experiments_app.reads import histories, queries
 from experiments_app.services.changes import WrongStatus, locked
 
 from . import results

@@ -9,12 +9,13 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments_app import access, histories, queries
+from experiments_app import access
 from experiments_app.downloads.survey_tools import as_exported
 from experiments_app.engine.design import Outcome
 from experiments_app.engine.sheet import Played
-from experiments_app.erased import SET_ASIDE
 from experiments_app.models import Batch, Study, User
+from experiments_app.reads import histories, queries
+from experiments_app.reads.erased import SET_ASIDE
 from experiments_app.services.changes import WrongStatus, require_launched
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
 

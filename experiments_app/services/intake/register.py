@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from experiments_app import queries
 from experiments_app.engine.specification.fieldwork import RosterLayout
-from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount
 from experiments_app.models import Study
+from experiments_app.reads import queries
+from experiments_app.reads.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount
 from experiments_app.tabular import Answers, id_key, id_keys
 from experiments_app.tabular.findings import quoted
 

@@ -12,9 +12,9 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
-from experiments_app import histories, queries
 from experiments_app.engine.specification.formula import parse
 from experiments_app.models import Batch, Observation, Study, Upload, User, bulk
+from experiments_app.reads import histories, queries
 from experiments_app.services.changes import Refusal, WrongStatus, locked, record, require_idle, require_reason
 from experiments_app.services.running import batches
 

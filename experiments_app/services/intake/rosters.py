@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from pydantic_core import to_json
 
-from experiments_app import headcounts, queries
 from experiments_app.engine import Design
 from experiments_app.engine.design import MAX_BATCHES, MAX_PARTICIPANTS
-from experiments_app.erased import SET_ASIDE, Erased
 from experiments_app.models import Batch, Erasures, RosterFile, Study, Unit, User, bulk
+from experiments_app.reads import headcounts, queries
+from experiments_app.reads.erased import SET_ASIDE, Erased
 from experiments_app.services.changes import Refusal, WrongStatus, locked, record, require_draft, require_idle
 from experiments_app.services.running import batches
 from experiments_app.tabular import Answers, Choices, Field, Problem, read_answers

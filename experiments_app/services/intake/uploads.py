@@ -1,7 +1,7 @@
 """Storing a file of results."""
 
-from experiments_app import headcounts, queries
 from experiments_app.models import Batch, Study, Upload, User
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.changes import WrongStatus, locked
 from experiments_app.tabular import Choices, UnreadableFile
 

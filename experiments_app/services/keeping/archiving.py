@@ -1,7 +1,7 @@
 """Putting a study away, and bringing it back. `changes.locked` is what refuses changes in between."""
 
-from experiments_app import queries
 from experiments_app.models import Study, User
+from experiments_app.reads import queries
 from experiments_app.services.changes import locked, record, require_idle
 from experiments_app.services.planning import rehearsals
 from experiments_app.services.running import batches

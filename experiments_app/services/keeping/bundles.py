@@ -9,7 +9,6 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from django.db import models, transaction
 
-from experiments_app import queries
 from experiments_app.bundle.record import BadBundle, Documents, Entry, Record
 from experiments_app.bundle.units import Units, stretches
 from experiments_app.models import (
@@ -26,6 +25,7 @@ from experiments_app.models import (
     User,
     bulk,
 )
+from experiments_app.reads import queries
 from experiments_app.services.changes import Refusal, locked, record
 from experiments_app.services.intake import rosters, units
 from experiments_app.services.running import batches, details, sheets

@@ -11,10 +11,18 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from experiments_app import histories, queries
-from experiments_app.erased import GROUPS, Erased, id_columns, is_placeholder, is_telling, may_be_amount, placeholder
 from experiments_app.models import Pilot, Study, Unit, User, bulk
 from experiments_app.models.wiping import rebuild
+from experiments_app.reads import histories, queries
+from experiments_app.reads.erased import (
+    GROUPS,
+    Erased,
+    id_columns,
+    is_placeholder,
+    is_telling,
+    may_be_amount,
+    placeholder,
+)
 from experiments_app.services.changes import Refusal, WrongStatus, locked, record, require_idle
 from experiments_app.services.running import batches
 from experiments_app.tabular import id_key

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from experiments_app import queries
 from experiments_app.engine import Design, amendment
 from experiments_app.models import Batch, Study, User
+from experiments_app.reads import queries
 from experiments_app.services.changes import (
     Refusal,
     WrongStatus,

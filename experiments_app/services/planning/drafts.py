@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db import transaction
 
-from experiments_app import queries
 from experiments_app.assignment_ids import new_prefix
 from experiments_app.engine import Design
 from experiments_app.models import Membership, Pilot, Protocol, Study, User
+from experiments_app.reads import queries
 from experiments_app.services.changes import Refusal, locked, record, require_draft
 
 # Prefixes start at three letters, and gain one after this many draws in a row were already taken.

@@ -9,12 +9,12 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404
 
-from experiments_app import histories
 from experiments_app.engine import Design, DesignError
 from experiments_app.engine import rehearsal as engine
 from experiments_app.engine.rehearsal.guess import PILOT
 from experiments_app.engine.sheet import Pilot, Roster
 from experiments_app.models import Job, Protocol, Rehearsal, RehearsalChunk, Study, User
+from experiments_app.reads import histories
 from experiments_app.services.changes import Refusal, WrongStatus, locked, require_draft
 from experiments_app.services.work import jobs
 

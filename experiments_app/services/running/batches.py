@@ -5,11 +5,11 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from experiments_app import histories, queries
 from experiments_app.engine.report import empty_report
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Batch, Decision, Job, Study, User
 from experiments_app.prose.preregistration import preregistration
+from experiments_app.reads import histories, queries
 from experiments_app.services.changes import Refusal, WrongStatus, locked, record, require_reason
 from experiments_app.services.planning.drafts import write_protocol
 from experiments_app.services.work import jobs

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from typing import Any
 
-from experiments_app import histories, queries
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Batch, Decision, Job, Study
+from experiments_app.reads import histories, queries
 from experiments_app.services.changes import locked, record
 from experiments_app.services.work import jobs
 

@@ -5,9 +5,9 @@ from typing import Literal
 from django.db import transaction
 from django.db.models import QuerySet
 
-from experiments_app import histories
 from experiments_app.engine import decision as engine
 from experiments_app.models import Decision, Job, Study
+from experiments_app.reads import histories
 from experiments_app.services.changes import locked
 from experiments_app.services.work import jobs
 

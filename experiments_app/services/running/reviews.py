@@ -1,7 +1,7 @@
 """Putting right a batch that is held for review."""
 
-from experiments_app import queries
 from experiments_app.models import Batch, Study, User
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus, locked
 from experiments_app.services.planning import amendments
 from experiments_app.services.running import batches

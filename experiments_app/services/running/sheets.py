@@ -9,10 +9,10 @@ import numpy as np
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, Max
 
-from experiments_app import histories
 from experiments_app.assignment_ids import CAPACITY
 from experiments_app.engine.sheet import Sheet
 from experiments_app.models import Assignment, Batch, Decision, Study, Treatment, User, bulk
+from experiments_app.reads import histories
 from experiments_app.services.changes import Refusal, record
 
 

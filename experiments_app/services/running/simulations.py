@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from experiments_app import histories, queries
 from experiments_app.engine import Design
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Batch, Study, User
+from experiments_app.reads import histories, queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.intake.files import Consent
 from experiments_app.services.intake.previews import ID_COLUMN

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.http import Http404
 
-from experiments_app import charts, packed, queries
+from experiments_app import charts
 from experiments_app.engine import Design
 from experiments_app.engine.design import Outcome
 from experiments_app.models import Decision
 from experiments_app.prose import figures
+from experiments_app.reads import packed, queries
 
 from . import tables
 from .stored import Findings

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from typing import Any
 
 from experiments_app.engine import Design
-from experiments_app.headcounts import RosterCount
 from experiments_app.prose.figures import DASH, counted
+from experiments_app.reads.headcounts import RosterCount
 from experiments_app.web.findings.tables import Table
 
 

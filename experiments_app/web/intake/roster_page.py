@@ -8,11 +8,11 @@ from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from experiments_app import headcounts, queries
 from experiments_app.access import Ability
 from experiments_app.models import Study, User, WaitingFile
 from experiments_app.prose.designs import describe_roster
 from experiments_app.prose.figures import counted
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.changes import Refusal, require_draft
 from experiments_app.services.intake import files, layouts, rosters
 from experiments_app.services.planning import amendments, drafts

@@ -7,10 +7,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import queries
 from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError, amendment
 from experiments_app.models import Study
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus, require_launched
 from experiments_app.services.planning import amendments
 from experiments_app.web.findings.stored import Findings

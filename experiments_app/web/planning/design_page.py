@@ -10,12 +10,13 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.access import Ability
 from experiments_app.engine import Design, DesignError
 from experiments_app.engine.examples import EXAMPLES
 from experiments_app.models import Batch, Study
 from experiments_app.prose.designs import describe_design
+from experiments_app.reads import queries
 from experiments_app.services.keeping import bundles
 from experiments_app.services.planning import drafts
 from experiments_app.services.team.limits import UPLOADS

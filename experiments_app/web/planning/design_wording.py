@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from experiments_app import queries
 from experiments_app.engine import Design, amendment
 from experiments_app.models import Pilot, Protocol, Study
 from experiments_app.prose.designs import describe_design
 from experiments_app.prose.figures import counted
+from experiments_app.reads import queries
 
 
 def describe_study(study: Study, design: Design | None = None) -> dict[str, list[str]]:

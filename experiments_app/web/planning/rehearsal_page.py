@@ -6,11 +6,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import access, queries
+from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.engine import DesignError
 from experiments_app.models import Pilot, Study
 from experiments_app.prose import rehearsal as wording
+from experiments_app.reads import queries
 from experiments_app.services.changes import require_draft
 from experiments_app.services.planning import rehearsals
 from experiments_app.web.findings.tables import Table

@@ -11,11 +11,12 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.access import Ability
 from experiments_app.models import Decision, Study
 from experiments_app.prose.figures import objective_defined
 from experiments_app.prose.methods import REFERENCE
+from experiments_app.reads import queries
 from experiments_app.services.running import details
 from experiments_app.web.findings.stored import Findings
 from experiments_app.web.planning.design_wording import describe_study

@@ -7,9 +7,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import headcounts, queries
 from experiments_app.access import Ability
 from experiments_app.models import Batch, Study
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.changes import Refusal
 from experiments_app.services.intake import results
 from experiments_app.services.running import batches, simulations

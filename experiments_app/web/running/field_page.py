@@ -3,8 +3,8 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from experiments_app import queries
 from experiments_app.models import Batch, Study
+from experiments_app.reads import queries
 from experiments_app.web.intake.results_page import unsaved
 from experiments_app.web.study_views import Request
 

@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from experiments_app import headcounts, queries
 from experiments_app.access import Ability
 from experiments_app.models import Study
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.changes import Refusal
 from experiments_app.web.findings.tables import Table
 from experiments_app.web.study_views import Request, study_view

@@ -6,9 +6,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from experiments_app import queries
 from experiments_app.access import Ability
 from experiments_app.models import Batch, Observation, Study, Upload
+from experiments_app.reads import queries
 from experiments_app.services.running import reviews
 from experiments_app.tabular import number_text
 from experiments_app.web.findings.tables import Table

@@ -4,11 +4,12 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.access import Ability
 from experiments_app.downloads.sheets import MOST_LISTED
 from experiments_app.models import Batch, Study
 from experiments_app.prose.figures import exact, labelled, money
+from experiments_app.reads import queries
 from experiments_app.web.findings.tables import Table
 from experiments_app.web.study_views import Request, study_view
 

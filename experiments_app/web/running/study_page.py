@@ -6,12 +6,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments_app import access, queries
+from experiments_app import access
 from experiments_app.access import Ability
 from experiments_app.engine import amendment
 from experiments_app.engine.rehearsal import launch_warnings
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.models import Study
+from experiments_app.reads import queries
 from experiments_app.services.planning import amendments, drafts, rehearsals
 from experiments_app.services.running import batches
 from experiments_app.services.work import jobs

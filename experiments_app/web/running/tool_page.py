@@ -3,10 +3,10 @@
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from experiments_app import queries
 from experiments_app.access import Ability
 from experiments_app.downloads import survey_tools
 from experiments_app.models import Study
+from experiments_app.reads import queries
 from experiments_app.services.changes import require_launched
 from experiments_app.tabular.output.exports import LABEL, TOOLS, BadLink
 from experiments_app.web.findings.tables import Table

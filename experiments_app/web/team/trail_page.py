@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from experiments_app import trail
 from experiments_app.access import Ability
 from experiments_app.models import Study
+from experiments_app.reads import trail
 from experiments_app.web.study_views import Request, study_view
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from experiments_app import histories, queries
 from experiments_app.models import bulk
+from experiments_app.reads import histories, queries
 from experiments_app.services.intake import previews
 from experiments_app.services.running import batches
 from experiments_app.tabular import Choices

@@ -2,7 +2,7 @@
 
 import pytest
 
-from experiments_app import queries
+from experiments_app.reads import queries
 from experiments_app.services.intake import units
 from tests.rosters import add
 from tests.studies import draft

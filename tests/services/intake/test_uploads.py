@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from experiments_app import queries
 from experiments_app.models import Observation, Upload, WaitingFile
+from experiments_app.reads import queries
 from experiments_app.services.intake import files, previews, uploads
 from experiments_app.services.running import batches
 from experiments_app.services.work import worker

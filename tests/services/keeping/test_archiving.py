@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from experiments_app import queries
 from experiments_app.models import Batch, Job, Upload
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.intake import files
 from experiments_app.services.keeping import archiving

@@ -6,8 +6,9 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from experiments_app import downloads, queries
+from experiments_app import downloads
 from experiments_app.bundle.verification import verify
+from experiments_app.reads import queries
 from experiments_app.services.changes import Refusal, WrongStatus
 from experiments_app.services.intake import files, results, rosters
 from experiments_app.services.keeping import archiving, bundles, erasure

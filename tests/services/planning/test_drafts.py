@@ -1,8 +1,8 @@
 import pytest
 
-from experiments_app import queries
 from experiments_app.engine import Design
 from experiments_app.models import Assignment, Batch, Study
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.planning import drafts
 from experiments_app.services.running import batches

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from experiments_app import queries
 from experiments_app.engine import Design, Experiment
 from experiments_app.models import Job
+from experiments_app.reads import queries
 from experiments_app.services.running import batches
 from experiments_app.services.work import worker
 from tests.studies import fresh, launched, play_batch, results, sheet_rows, spent, upload

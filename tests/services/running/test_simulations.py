@@ -1,7 +1,7 @@
 import pytest
 
-from experiments_app import queries
 from experiments_app.engine.examples import EXAMPLES
+from experiments_app.reads import queries
 from experiments_app.services.changes import WrongStatus
 from experiments_app.services.running import simulations
 from experiments_app.services.work import worker

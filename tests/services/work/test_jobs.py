@@ -9,9 +9,9 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from experiments_app import histories, queries
 from experiments_app.engine import narrowing
 from experiments_app.models import Assignment, Batch, Job
+from experiments_app.reads import histories, queries
 from experiments_app.services.running import decisions
 from experiments_app.services.work import jobs, worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload

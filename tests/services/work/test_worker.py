@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from experiments_app import queries
 from experiments_app.models import WaitingFile
 from experiments_app.models.patience import waiting_at_most
+from experiments_app.reads import queries
 from experiments_app.services.intake import files
 from experiments_app.services.running import deadlines
 from experiments_app.services.work import worker

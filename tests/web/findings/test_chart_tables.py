@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from experiments_app import queries
+from experiments_app.reads import queries
 from experiments_app.web.findings import drawings, stored, tables
 from tests.studies import draft, launched, play_batch
 from tests.web.reading import address

@@ -1,7 +1,7 @@
 import gzip
 
-from experiments_app import queries
 from experiments_app.models import Membership
+from experiments_app.reads import queries
 from tests.studies import launched
 from tests.web.reading import address
 

@@ -3,8 +3,8 @@ import io
 import pytest
 import xlsxwriter
 
-from experiments_app import queries
 from experiments_app.models import Pilot, Unit
+from experiments_app.reads import queries
 from experiments_app.services.keeping.bundles import import_bundle
 from tests.studies import draft, fresh, play_batch, sheet_rows
 from tests.web.reading import Sent, address, entries, words

@@ -6,8 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpResponse
 from django.urls import reverse
 
-from experiments_app import queries
 from experiments_app.models import Decision, Job, Study
+from experiments_app.reads import queries
 from experiments_app.services.intake.results import close_with_zeros
 from experiments_app.services.running import batches
 from experiments_app.services.work import worker

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from django.utils import timezone
 
-from experiments_app import queries
 from experiments_app.models import Batch
+from experiments_app.reads import queries
 from experiments_app.services.work import worker
 from tests.studies import data_rows, fresh, launched, play_batch, results, sheet_rows, spent, upload
 from tests.web.reading import address, entries, words

@@ -3,8 +3,8 @@ import re
 import pytest
 from django.urls import reverse
 
-from experiments_app import queries
 from experiments_app.engine import narrowing
+from experiments_app.reads import queries
 from experiments_app.services.running import batches, simulations
 from experiments_app.services.work import jobs, worker
 from tests.studies import draft, fresh, launched, play_batch, results, sheet_rows, upload

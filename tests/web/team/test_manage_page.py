@@ -4,7 +4,8 @@ import pytest
 from django.urls import reverse
 from rest_framework.test import APIClient
 
-from experiments_app import access, queries
+from experiments_app import access
+from experiments_app.reads import queries
 from experiments_app.services.team import notices
 from experiments_app.services.team.accounts import issue_token
 from tests.rosters import people, running

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import experiments_app
-from experiments_app import trail
 from experiments_app.models import Event
 from experiments_app.prose.events import SENTENCES, sentence
+from experiments_app.reads import trail
 from experiments_app.services.team.notices import NOTICES
 from tests.studies import launched, play_batch
 

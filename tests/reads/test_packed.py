@@ -8,8 +8,8 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from experiments_app import headcounts, histories, packed, queries
 from experiments_app.models import Observation, PackedArrays
+from experiments_app.reads import headcounts, histories, packed, queries
 from experiments_app.services.intake import files, rosters
 from experiments_app.services.intake import results as stored_results
 from experiments_app.services.keeping import deletion

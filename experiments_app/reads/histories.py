@@ -8,12 +8,13 @@ import numpy as np
 from django.db.models import Q, QuerySet
 from numpy.typing import NDArray
 
-from experiments_app import models, packed, queries
+from experiments_app import models
 from experiments_app.engine import Design
 from experiments_app.engine.decision import Decision
 from experiments_app.engine.sheet import History, Menu, Pilot, Played, Roster, Sheet
-from experiments_app.erased import Erased
 from experiments_app.models import Batch, Observation, Study, Unit, Upload, bulk
+from experiments_app.reads import packed, queries
+from experiments_app.reads.erased import Erased
 
 Values = NDArray[np.float64]  # (measures, rows), NaN where missing
 Cells = tuple[NDArray[np.int16], NDArray[np.int64]]  # an index into Values

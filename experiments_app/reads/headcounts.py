@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments_app import histories, packed
 from experiments_app.models import Batch, Study, Unit
+from experiments_app.reads import histories, packed
 
 MOST_LISTED = 200  # strata; with pairs or small blocks there are nearly as many as rows
 NAMES_PER_QUERY = 10_000  # SQLite limits a statement's parameters
