@@ -55,6 +55,10 @@ class BatchSerializer(Guarded, serializers.ModelSerializer[Batch]):
         fields = ["number", "status", "size", "answered", "issued_at", "closed_at"]
         fields += ["cost", "deadline", "deadline_share", "overdue", "concerns"]
 
+    def to_representation(self, instance: Batch) -> dict[str, Any]:
+        reads = self.can(instance).read
+        return super().to_representation(instance if reads else headcounts.without_telling(instance.study, instance))
+
 
 class BatchDetailSerializer(BatchSerializer):
     strata = serializers.SerializerMethodField()
@@ -65,7 +69,11 @@ class BatchDetailSerializer(BatchSerializer):
 
     def get_strata(self, batch: Batch) -> list[dict[str, Any]] | None:
         count = headcounts.of_batch(batch.study, batch, whole=self.context["whole"])
-        return count.listed if len(count.listed) == count.strata else None
+        if len(count.listed) < count.strata:
+            return None
+        if self.can(batch).read or not headcounts.counts_tell(batch.study.design):
+            return count.listed
+        return [each | {"answered": each["rows"] - each["absent"]} for each in count.listed]
 
     def get_packing(self, batch: Batch) -> list[dict[str, Any]] | None:
         shown = self.context["whole"] or not queries.has_long_menu(batch)

@@ -1,12 +1,14 @@
 """How many rows and units each stratum or cluster has, kept between requests so that no page counts rows."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from experiments_app.engine import Design
 from experiments_app.models import Batch, Study, Unit
 from experiments_app.reads import histories, packed
 
@@ -38,6 +40,19 @@ class RosterCount:
     strata: int
     units: int
     available: list[int]  # in each wave, or in one for a roster without waves, counted as the batches' sizes are
+
+
+def counts_tell(design: Design) -> bool:
+    """Under skip logic a "no" completes a row and a "yes" does not, so a count of complete rows gives answers away."""
+    return any(outcome.zero_when for outcome in design.outcomes)
+
+
+def without_telling(study: Study, batch: Batch) -> Batch:
+    """To show to those who may not read results. If counts tell, a row is answered once anything has come in for it."""
+    shown = copy(batch)
+    if counts_tell(study.design):
+        shown.answered = batch.size - of_batch(study, batch).absent
+    return shown
 
 
 def of_batch(study: Study, batch: Batch, *, whole: bool = False) -> BatchCount:

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from experiments_app import access
 from experiments_app.engine.examples import EXAMPLES
-from experiments_app.models import Batch
+from experiments_app.models import Batch, Study
+from experiments_app.reads import headcounts, queries
 from experiments_app.services.running import simulations
 
 from .study_views import Request
@@ -21,6 +22,10 @@ def show(request: Request) -> HttpResponse:
         **{field: Subquery(current.values(field)) for field in ("size", "answered", "deadline")}
     )
     ordered = sorted(map(access.with_can, studies), key=lambda study: URGENCY.index(study.status))
+    for study in ordered:
+        if study.status == Study.Status.COLLECTING and not access.can(study).read:
+            batch = queries.batch(study, study.current_batch or 0)
+            vars(study)["answered"] = headcounts.without_telling(study, batch).answered
     context = {
         "studies": [study for study in ordered if not study.archived],
         "archived": [study for study in ordered if study.archived],

@@ -146,6 +146,23 @@ def test_the_field_role_sees_who_owes_results_in_counts_that_no_outcome_moves(te
     assert field.pages.get(page, {"by": "stratum"}).context["table"].rows == [["N", "1", "24"], ["S", "3", "24"]]
 
 
+@pytest.mark.parametrize("buyers", [0, 7])
+def test_the_count_of_results_does_not_tell_the_field_role_how_many_bought(team, field, buyers):
+    outcomes = [{"name": "spent", "zero_when": "bought"}, {"name": "bought", "kind": "binary"}]
+    study = team.join(launched(team.owner, outcomes=outcomes))
+    rows, api = sheet_rows(study), f"/api/v1/studies/{study.pk}/"
+    upload(study, team.owner, results(rows[:10], lambda row: int(int(row["row"]) <= buyers), "bought"))
+    assert team["owner"].api.get(api).json()["batches"][0]["answered"] == 10 - buyers
+
+    batch = field.api.get(f"{api}batches/1/").json()
+    assert (batch["answered"], batch["strata"][0]["answered"]) == (10, 10)
+    assert field.api.get(api).json()["batches"][0]["answered"] == 10
+    for page in ("/", address("study", study)):
+        assert "10 of 40 results" in words(field.pages.get(page))
+    own = results(rows[10:11], lambda row: "1,5", "bought,spent")
+    assert send(field, study, own, dry_run=True).json()["counts"]["missing"] == 29
+
+
 def test_a_late_value_is_not_measured_against_other_peoples_but_the_analyst_is_warned(team, field):
     study = team.join(launched(team.owner))
     *early, late = sheet_rows(study)

@@ -14,7 +14,7 @@ from experiments_app.downloads.survey_tools import as_exported
 from experiments_app.engine.design import Outcome
 from experiments_app.engine.sheet import Played
 from experiments_app.models import Batch, Study, User
-from experiments_app.reads import histories, queries
+from experiments_app.reads import headcounts, histories, queries
 from experiments_app.reads.erased import SET_ASIDE
 from experiments_app.services.changes import WrongStatus, require_launched
 from experiments_app.tabular import Answers, Choices, Field, Problem, merge_repeats, number_text, read_answers
@@ -35,6 +35,7 @@ class BatchChange:
     in_study: histories.Values
     hidden: NDArray[np.bool_]  # what the sender may neither see nor change
     answered: int  # rows of the batch that have a result once this is saved
+    shown_answered: int  # the same, unless that would tell a blind sender of others' answers
 
     @cached_property
     def values(self) -> histories.Values:
@@ -63,7 +64,7 @@ class BatchChange:
 
     @property
     def missing(self) -> int:
-        return self.batch.size - self.answered
+        return self.batch.size - self.shown_answered
 
     @property
     def late(self) -> bool:
@@ -71,7 +72,7 @@ class BatchChange:
 
     @property
     def closes(self) -> bool:
-        return self.batch.status == Batch.Status.OPEN and not self.missing
+        return self.batch.status == Batch.Status.OPEN and self.answered == self.batch.size
 
 
 @dataclass(frozen=True)
@@ -211,6 +212,9 @@ def _compare(study: Study, answers: Answers, serials: NDArray[np.int64], blind: 
                 if name in answers.values:
                     column[rows] = answers.values[name][records]
             hidden = given_by_others(study, batch, blind) if blind else np.zeros(stored.shape, bool)
-            answered = histories.answered(design, np.where(hidden | np.isnan(values), stored, values))
-            changes.append(BatchChange(batch, file_rows, values, stored, hidden, int(answered.sum())))
+            merged = np.where(hidden | np.isnan(values), stored, values)
+            shown = answered = int(histories.answered(design, merged).sum())
+            if blind and headcounts.counts_tell(design):
+                shown = batch.size - int(histories.absent(design, merged).sum())
+            changes.append(BatchChange(batch, file_rows, values, stored, hidden, answered, shown))
     return changes

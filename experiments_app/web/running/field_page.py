@@ -4,13 +4,13 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from experiments_app.models import Batch, Study
-from experiments_app.reads import queries
+from experiments_app.reads import headcounts, queries
 from experiments_app.web.intake.results_page import unsaved
 from experiments_app.web.study_views import Request
 
 
 def show(request: Request, study: Study) -> HttpResponse:
-    issued = list(queries.batches(study))
+    issued = [headcounts.without_telling(study, batch) for batch in queries.batches(study)]
     batch = next((each for each in issued if each.status == Batch.Status.OPEN), None)
     context = {
         "study": study,
