@@ -10,6 +10,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from experiments_app.downloads import KeptChanging
 from experiments_app.engine import DesignError
 from experiments_app.engine.sheet import Shortfall
 from experiments_app.services.changes import Refusal, WrongStatus
@@ -41,6 +42,8 @@ def as_response(error: Exception, context: dict[str, Any]) -> Response | None:
         case Refusal():
             status = 409 if isinstance(error, WrongStatus) else 400
             return _listing([{"field": error.field, "message": str(error)}], status)
+        case KeptChanging():
+            return _listing([{"field": "status", "message": str(error)}], 409)
         case Shortfall():
             field = {"money": "budget", "units": "roster"}.get(error.kind, "menu")
             return _listing([{"field": field, "message": str(error), "largest": error.largest}])

@@ -18,17 +18,24 @@ from experiments_app.reads.erased import Erased
 from .data import data_table
 from .responses import file_name
 
+ATTEMPTS = 3
+
+
+class KeptChanging(Exception):
+    """The study never stood still for as long as its bundle takes to write."""
+
 
 def bundle_zip(study: Study) -> FileResponse:
     if study.status == Study.Status.DRAFT:
         raise Http404("A draft has no record yet. Launch it first.")
-    while True:
+    for _ in range(ATTEMPTS):
         file = write_bundle(_record(study), data_table(study))
         now = Study.objects.get(pk=study.pk)
         if now.updated_at == study.updated_at:
             return FileResponse(file, as_attachment=True, filename=file_name(study, "bundle.zip"))
         file.close()
         study = now  # it changed meanwhile, so the files might not agree
+    raise KeptChanging("The study kept changing while its bundle was being made. Try again when uploads have paused.")
 
 
 def preregistration_text(study: Study) -> FileResponse:

@@ -17,6 +17,7 @@ from experiments_app.models import Decision, Study
 from experiments_app.prose.figures import objective_defined
 from experiments_app.prose.methods import REFERENCE
 from experiments_app.reads import queries
+from experiments_app.services.changes import WrongStatus
 from experiments_app.services.running import details
 from experiments_app.web.findings.stored import Findings
 from experiments_app.web.planning.design_wording import describe_study
@@ -68,7 +69,10 @@ def preregistration(request: Request, study: Study) -> FileResponse:
 
 @study_view(Ability.READ, "GET")
 def bundle(request: Request, study: Study) -> FileResponse:
-    return downloads.bundle_zip(study)
+    try:
+        return downloads.bundle_zip(study)
+    except downloads.KeptChanging as error:
+        raise WrongStatus(str(error)) from error
 
 
 def shown_decision(request: Request, study: Study) -> Decision | None:
