@@ -1,7 +1,7 @@
 """Launching a study, and closing or voiding its batches."""
 
 import secrets
-from datetime import datetime
+from datetime import MAXYEAR, datetime
 
 from django.utils import timezone
 
@@ -68,6 +68,8 @@ def set_deadline(
         raise Refusal("Give the share of results that must be in, from 0 to 1.", "share")
     if at and at <= timezone.now():
         raise Refusal("That time has passed. To close the batch now, close it yourself.", "at")
+    if at and at.year == MAXYEAR:  # in another time zone it could fall off the calendar
+        raise Refusal("That time is too far off. A batch needs no deadline to stay open.", "at")
     with locked(study) as study:
         batch = _open_batch(study, number)
         batch.deadline, batch.deadline_share = at, share if at else None

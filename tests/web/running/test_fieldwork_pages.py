@@ -142,3 +142,20 @@ def test_a_late_result_after_an_early_finish_makes_a_dated_version(owner, study,
     assert "Participants with a result 40" in read("report", study)
     for expected in ("An earlier version", "Participants with a result 30"):
         assert expected in read("report", study, version=1)
+
+
+def test_a_deadline_at_the_end_of_the_calendar_is_refused(client, owner, study, press):
+    asked = {"day": "9999-12-31", "time": "18:00", "zone": "America/Los_Angeles", "share": "75"}
+    assert "too far off" in press("batch-deadline", study, 1, **asked)
+    assert Batch.objects.get().deadline is None
+
+
+@pytest.mark.parametrize(
+    ("day", "time", "in_utc", "shown"),
+    [("2099-07-01", "18:00", 17, "18:00"), ("2099-03-29", "01:00", 1, "02:00"), ("2099-10-25", "01:00", 0, "01:00")],
+    ids=["summer time", "a skipped hour", "a repeated hour"],
+)
+def test_a_deadline_follows_the_clocks(study, press, day, time, in_utc, shown):
+    page = press("batch-deadline", study, 1, day=day, time=time, zone="Europe/London", share="75")
+    assert f"2099, {shown} (Europe/London)" in page
+    assert Batch.objects.get().deadline == datetime.fromisoformat(day).replace(hour=in_utc, tzinfo=UTC)
