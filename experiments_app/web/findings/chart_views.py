@@ -8,6 +8,7 @@ from csp.decorators import csp
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_cache_control
+from django.views.decorators.http import conditional_page
 
 from experiments_app import downloads
 from experiments_app.access import Ability
@@ -20,16 +21,17 @@ from .stored import remembered
 # A chart has inline styles and embedded pictures, and may do nothing else.
 CHART_POLICY = {"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"], "frame-ancestors": [NONE]}
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
-KEPT_SECONDS = 24 * 3600  # by a browser: a decision never changes, so only an upgrade can change its chart
 
 
 @csp(CHART_POLICY)
 @study_view(Ability.READ, "GET")
+@conditional_page
 def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpResponse:
+    """A browser must ask before it reuses its copy: once a backup is restored, a new decision can get an old number."""
     narrow = "narrow" in request.GET
 
     def compress() -> bytes:
-        return gzip.compress(drawings.drawn(_decision(study, decision_id), kind, narrow=narrow))
+        return gzip.compress(drawings.drawn(_decision(study, decision_id), kind, narrow=narrow), mtime=0)
 
     compressed = remembered(study, decision_id, f"{kind}.svg/{narrow}", compress)
     response = HttpResponse(compressed, FORMATS["svg"], headers={"Vary": "Accept-Encoding"})
@@ -37,7 +39,7 @@ def chart(request: Request, study: Study, decision_id: int, kind: str) -> HttpRe
         response["Content-Encoding"] = "gzip"
     else:
         response.content = gzip.decompress(compressed)
-    patch_cache_control(response, private=True, max_age=KEPT_SECONDS)
+    patch_cache_control(response, private=True, no_cache=True)
     return response
 
 

@@ -125,6 +125,16 @@ def test_a_chart_may_style_itself_and_nothing_else(client, owner):
     assert "private" in response["Cache-Control"]
 
 
+def test_a_browser_reuses_a_chart_only_if_it_is_still_the_same(client, owner):
+    study = launched(owner)
+    here = address("chart", study, queries.decision(study, 0).pk, "cubes")
+    first = client.get(here)
+    assert "no-cache" in first["Cache-Control"]
+    again = client.get(here, headers={"If-None-Match": first["ETag"]})
+    assert (again.status_code, again["Content-Security-Policy"]) == (304, first["Content-Security-Policy"])
+    assert client.get(here + "?narrow", headers={"If-None-Match": first["ETag"]}).status_code == 200
+
+
 def test_studies_that_need_attention_come_first_at_no_cost_in_queries(client, owner, django_assert_num_queries):
     launched(owner, name="Running")
     draft(owner, name="Idea")
