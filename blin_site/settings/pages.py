@@ -29,6 +29,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "experiments_app.transport.transfer.TransferMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "experiments_app.transport.privacy.private_by_default",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

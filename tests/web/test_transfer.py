@@ -78,3 +78,10 @@ def test_a_chart_is_drawn_once_and_its_page_is_light(client, owner, monkeypatch)
     for address in parts:
         lifetime = int(re.search(r"max-age=(\d+)", client.get(address)["Cache-Control"])[1])
         assert lifetime > 24 * 3600 if "?v=" in address else lifetime == 24 * 3600
+
+
+def test_no_shared_cache_may_keep_a_page_or_a_download(client, owner):
+    study = launched(owner)
+    for ending in ("", "data.csv", "batches/1/sheet.csv", "batches/1/sheet.xlsx", "bundle.zip"):
+        response = client.get(f"/studies/{study.pk}/{ending}")
+        assert (response.status_code, response["Cache-Control"]) == (200, "private")
