@@ -17,6 +17,7 @@ COLUMNS = {"owner": 2, "field": 4}  # of that table
 FILE = re.compile(r"\.(csv|xlsx|zip|html|txt|json)$|<tool>|<format>")
 WITH_CHARTS, LOGIN = "study with its charts", "login"
 PAGE_SECONDS = 0.1  # for the repeats of each
+VISITS = 3  # more than there are web processes, so that one of them is asked twice
 
 
 def routes(role: str) -> list[str]:
@@ -87,19 +88,13 @@ def _page(visitor: Visitor, address: str) -> Measure | None:
         raise RuntimeError(f"{address} answered {first.status}")
     if first.status != 200:
         return None
-    counted = visitor.get(address, counting=True).measure
-    if counted.seconds > 1 and not address.endswith(".svg"):
-        return counted
-    if address.endswith(".svg"):
-        _drawn_everywhere(visitor, address)
-        counted = visitor.get(address, counting=True).measure
-    return replace(median(lambda: visitor.get(address).measure, PAGE_SECONDS), queries=counted.queries)
+    queries = _seen_everywhere(visitor, address)
+    return replace(median(lambda: visitor.get(address).measure, PAGE_SECONDS), queries=queries)
 
 
-def _drawn_everywhere(visitor: Visitor, address: str) -> None:
-    """Each web process may have to draw a chart for itself."""
-    for _ in range(6):
-        visitor.get(address)
+def _seen_everywhere(visitor: Visitor, address: str) -> int:
+    """Each web process reads a decision once for itself. Returns the queries of one that has."""
+    return min(visitor.get(address, counting=True).measure.queries or 0 for _ in range(VISITS))
 
 
 def time_files(recorder: Recorder, study: Study, parts: dict[str, list[object]], targeted: list[str]) -> None:
@@ -123,7 +118,7 @@ def time_with_charts(recorder: Recorder, study: Study) -> None:
     if not charts:
         raise RuntimeError("The study's page shows no chart")
     for chart in charts:
-        _drawn_everywhere(study.owner, chart)
+        _seen_everywhere(study.owner, chart)
     static = sum(len(stranger.get(link, compressed=True).body) for link in links if link.startswith("/static/"))
     logins, visits = [], []
     for _ in range(31):

@@ -76,8 +76,10 @@ def test_a_chart_is_drawn_once_and_its_page_is_light(client, owner, monkeypatch)
     assert len(page) + sum(len(each.getvalue()) for each in first.values()) < 100_000
     monkeypatch.delattr(charts, "render")
     for address in parts:
-        lifetime = int(re.search(r"max-age=(\d+)", client.get(address)["Cache-Control"])[1])
-        assert lifetime > 24 * 3600 if "?v=" in address else lifetime == 24 * 3600
+        if "?v=" in address:
+            assert int(re.search(r"max-age=(\d+)", first[address]["Cache-Control"])[1]) > 24 * 3600
+        else:
+            assert client.get(address, headers=GZIP).content == first[address].content
 
 
 def test_no_shared_cache_may_keep_a_page_or_a_download(client, owner):
