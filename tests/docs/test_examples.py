@@ -33,7 +33,7 @@ NOT_RUN = {
     ("server.md", "Under Compose", "sh"): "It needs a Docker engine.",
     ("server.md", "By hand", "sh"): "It names other hosts. tests/deployment runs these commands on its own databases.",
     ("server.md", "Behind a proxy", "nginx"): "tests/deployment/test_proxy.py runs it.",
-    ("speed.md", "Speed", "sh"): "It is a benchmark, which takes minutes and needs an idle machine.",
+    ("speed.md", "Running the benchmark", "sh"): "It takes minutes, and needs an idle machine.",
 }
 
 # Each with what goes before an example. `blin` is this checkout's, whether or not it is installed.
