@@ -1,5 +1,6 @@
 """The tables and their constraints."""
 
+from . import patience  # noqa: F401 (it must hear of every connection)
 from .accounts import TokenName, User
 from .decisions import Decision
 from .invitations import Invitation
